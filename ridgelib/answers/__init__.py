@@ -1,0 +1,6 @@
+"""Read an answer, mark it, and draw a student's own numbers. Keys live in the lessons, never here."""
+
+from .own import own_numbers
+from .question import Practice, Question
+
+__all__ = ["Practice", "Question", "own_numbers"]

@@ -1,0 +1,73 @@
+"""What marking found, and how a notebook shows it."""
+
+import html
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+# For each state: its sign, its words and its colour.
+STATES = {
+    "right": ("✓", "Right", "#009E73"),
+    "rounded": ("≈", "Nearly", "#E69F00"),
+    "follows": ("≈", "Follows from an earlier slip", "#E69F00"),
+    "partly": ("≈", "Partly right", "#E69F00"),
+    "wrong": ("✗", "Not right", "#D55E00"),
+    "unreadable": ("!", "Could not be used", "#D55E00"),
+    "unanswered": ("○", "Not answered", "#888888"),
+    "unchecked": ("●", "The form is fine", "#0072B2"),
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    part: str
+    state: str
+    earned: float
+    points: float
+    message: str = ""
+    mistakes: tuple[str, ...] = ()
+    reread: str = ""
+    read: str = ""
+    latex: str = ""
+    alike: str = ""  # the answer in a form that is the same for 1/3 and 0.3333
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    title: str
+    verdicts: list[Verdict]
+    footer: str = ""  # HTML
+
+    @property
+    def score(self) -> float:
+        # Rounding could lift full marks a hair above the maximum, which nbgrader refuses.
+        return min(round(sum(v.earned for v in self.verdicts), 4), sum(v.points for v in self.verdicts))
+
+    def __repr__(self) -> str:
+        # nbgrader takes this text for the score, and gives full marks if it is anything but a number.
+        return str(float(self.score))
+
+    def _repr_html_(self) -> str:
+        return self.render(lambda latex: rf"\({html.escape(latex)}\)")
+
+    def render(self, typeset: Callable[[str], str]) -> str:
+        rows = "".join(_row(verdict, typeset) for verdict in self.verdicts)
+        return f'<div style="max-width:48em;line-height:1.5"><b>{prose(self.title)}</b>{rows}{self.footer}</div>'
+
+
+def prose(text: str) -> str:
+    """Text as HTML, with `backticks` for code and nothing else interpreted."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(text))
+
+
+def _row(verdict: Verdict, typeset: Callable[[str], str]) -> str:
+    sign, words, colour = STATES[verdict.state]
+    shown = typeset(verdict.latex) if verdict.latex else f"<code>{html.escape(verdict.read)}</code>"
+    lines = [f"{sign} <code>{verdict.part}</code> <b>{words}.</b>" + (f" Read as: {shown}" if verdict.read else "")]
+    if verdict.message:
+        names = "".join(f"<i>{prose(name)}.</i> " for name in verdict.mistakes)
+        lines.append(names + prose(verdict.message))
+    if verdict.reread:
+        lines.append(f"Reread “{prose(verdict.reread)}”.")
+    style = f"border-left:4px solid {colour};padding:.2em .7em;margin:.3em 0"
+    return f'<div style="{style}">{"<br>".join(lines)}</div>'

@@ -1,0 +1,69 @@
+"""Centre and scale training rows, and carry the same steps over to new rows."""
+
+import numpy as np
+
+from .inputs import Array
+
+EPS = float(np.finfo(float).eps)
+
+
+class Training:
+    """Training rows as a problem with no intercept: minimise ‖y − Zβ‖² + λ‖β‖².
+
+    Centred columns have nothing along the all-ones direction, but rounding leaves a trace there
+    that a small λ would magnify. So with an intercept we rotate that direction away, which leaves
+    n − 1 rows with the same sums of squares and products.
+    """
+
+    def __init__(self, X: Array, y: Array, intercept: bool, standardize: bool, overwrite: bool = False):
+        self.n, p = X.shape
+        if intercept and self.n < 2:
+            raise ValueError("X needs at least 2 training rows to fit an intercept.")
+        self.intercept = intercept
+        self.owns_Z = overwrite or intercept or standardize
+        self.mean, self.scale, self.y_mean = np.zeros(p), np.ones(p), 0.0
+        if intercept or standardize:
+            centred, mean = centre(X, overwrite and intercept)
+            if intercept:
+                X, self.mean = centred, mean
+                y, y_mean = centre(y)
+                self.y_mean = float(y_mean)
+            if standardize:
+                deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / self.n)
+                # A spread in the last bits only is rounding: that gene is constant and is not scaled.
+                self.scale = np.where(deviation > 2 * EPS * np.abs(mean), deviation, 1.0)
+                X = np.multiply(X, 1 / self.scale, out=centred)
+        if intercept:
+            X[1:] -= X[0] / (1 + np.sqrt(self.n))
+            X, y = X[1:], y[1:] - y[0] / (1 + np.sqrt(self.n))
+        self.Z, self.y = X, y
+
+    def transform(self, X: Array) -> Array:
+        """New rows, centred and scaled with the training rows' means and deviations."""
+        rows = X - self.mean
+        rows /= self.scale
+        return rows
+
+    def by_sample(self, rows: Array, times: Array) -> Array:
+        """rows @ times with the rotation undone, so that there is one row for each sample again."""
+        samples = np.empty((self.n, times.shape[1]))
+        product = np.matmul(rows, times, out=samples[self.n - len(rows) :])
+        if self.intercept:
+            samples[0] = -product.sum(axis=0) / np.sqrt(self.n)
+            product += samples[0] / (1 + np.sqrt(self.n))
+        return samples
+
+    def original_units(self, coefs: Array) -> tuple[Array, Array]:
+        """Coefficients and intercepts that apply to X as it was given."""
+        coefs /= self.scale
+        return coefs, self.y_mean - coefs @ self.mean
+
+
+def centre(values: Array, overwrite: bool = False) -> tuple[Array, Array]:
+    """Columns minus their means, and the means."""
+    # Taking off the first row first is exact for a constant gene and nearly so under a large offset.
+    first = values[0].copy()
+    centred = np.subtract(values, first, out=values if overwrite else None)
+    rest = np.ones(len(values)) @ centred / len(values)
+    centred -= rest
+    return centred, first + rest

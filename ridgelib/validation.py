@@ -1,0 +1,137 @@
+"""Choose λ by cross-validation. Each fold learns its centring and scaling from its own training rows."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import inputs
+from .inputs import Array
+from .spectrum import Spectrum
+from .tables import Displayed, Table
+from .training import EPS, Training
+
+
+class GridEdgeWarning(UserWarning):
+    """The best penalty is the smallest or the largest that was tried."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Validation(Displayed):
+    lams: Array
+    mse: Array  # the mean, over all samples, of the squared held-out residual
+    se: Array  # its standard error, from the spread between folds
+    residuals: Array  # y minus its held-out prediction, one row a penalty
+    folds: NDArray[np.intp]  # the fold that each sample was held out in
+
+    @property
+    def best_lam(self) -> float:
+        return float(self.lams[self.mse.argmin()])
+
+    @property
+    def one_se_lam(self) -> float:
+        """The largest penalty whose error is within one standard error of the best."""
+        best = self.mse.argmin()
+        return float(self.lams[self.mse <= self.mse[best] + self.se[best]].max())
+
+    @property
+    def at_edge(self) -> bool:
+        return self.best_lam in (self.lams.min(), self.lams.max())
+
+    def table(self) -> Table:
+        edge = " (at the edge of the grid)" if self.at_edge else ""
+        title = f"Best λ = {self.best_lam:.4g}{edge}; one-standard-error λ = {self.one_se_lam:.4g}"
+        return Table({"λ": self.lams, "mean squared error": self.mse, "standard error": self.se}, title)
+
+
+def cross_validate(
+    X: Any,
+    y: Any,
+    lams: Any,
+    *,
+    folds: Any = 10,
+    intercept: bool = False,
+    standardize: bool = False,
+    seed: int = 0,
+) -> Validation:
+    """Held-out error at each penalty. `folds` is a count, "loo", or a group label for each sample."""
+    X, y = inputs.data(X, y)
+    lams = inputs.penalties(lams)
+    fold = _assign_folds(folds, len(y), seed)
+    sizes = np.bincount(fold)
+    if len(sizes) == len(y) and not standardize:
+        residuals = _leave_one_out(X, y, lams, intercept)
+    else:
+        if X.shape[1] > len(y) and not standardize:
+            # Rotating gene space changes no prediction, so n coordinates stand in for p genes.
+            X = _coordinates(Spectrum(Training(X, y, intercept, False), lams.min()))
+        residuals = np.empty((len(lams), len(y)))
+        for k in range(len(sizes)):
+            residuals[:, fold == k] = _refit(X, y, lams, fold == k, intercept, standardize)
+    mse, se = np.empty(len(lams)), np.empty(len(lams))
+    for i, row in enumerate(residuals):
+        mse[i] = row @ row / len(y)
+        spread = np.bincount(fold, row**2) / sizes - mse[i]
+        se[i] = np.sqrt(spread**2 @ sizes / len(y) / (len(sizes) - 1))
+    result = Validation(lams, mse, se, residuals, fold)
+    if result.at_edge and len(lams) > 2:
+        message = f"The best lam, {result.best_lam:g}, is at the edge of the grid; a wider one may do better."
+        warnings.warn(message, GridEdgeWarning, stacklevel=2)
+    return result
+
+
+def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:
+    if isinstance(folds, str) and folds.lower() == "loo":
+        fold = np.arange(n)
+    elif isinstance(folds, int | np.integer):
+        if not 2 <= folds <= n:
+            raise ValueError(f"folds must be between 2 and the number of samples, {n}, but is {folds}.")
+        # RandomState's stream is frozen, so a seed gives the same folds in every numpy version.
+        fold = np.random.RandomState(seed).permutation(n) % folds
+    elif np.shape(folds) == (n,):
+        labels = np.array([str(label) for label in folds])
+        if np.isin(labels, ["nan", "None", "<NA>"]).any():
+            raise ValueError("folds has a missing label.")
+        fold = np.unique(labels, return_inverse=True)[1]
+    else:
+        raise ValueError(f'folds must be a count, "loo", or one label for each of the {n} samples.')
+    if fold.max() == 0:
+        raise ValueError("folds must split the samples into at least 2 groups.")
+    return fold
+
+
+def _refit(X: Array, y: Array, lams: Array, held: Any, intercept: bool, standardize: bool) -> Array:
+    """Residuals of the held rows, from a fit that never sees them."""
+    training = Training(X[~held], y[~held], intercept, standardize, overwrite=True)
+    return y[held] - Spectrum(training, lams.min()).predict(X[held], lams)
+
+
+def _coordinates(spectrum: Spectrum) -> Array:
+    return spectrum.coordinates() if len(spectrum.d2) else np.zeros((spectrum.training.n, 1))
+
+
+def _leave_one_out(X: Array, y: Array, lams: Array, intercept: bool) -> Array:
+    """All n held-out residuals, e/(1 − h), from one decomposition."""
+    training = Training(X, y, intercept, False)
+    spectrum = Spectrum(training, lams.min())
+    gain = spectrum.gain(lams)
+    if spectrum.U is not None and spectrum.spans_samples():
+        # The dual form, qᵢ/[(G + λI)⁻¹]ᵢᵢ, is the same ratio with no subtraction to lose digits in.
+        U = training.by_sample(spectrum.U, np.eye(len(spectrum.d2)))
+        return (gain * spectrum.z) @ U.T / (gain @ (U**2).T)
+
+    UD, condition, centred = spectrum.coordinates(), spectrum.condition, y - training.y_mean
+    del spectrum, training  # Z is as large as X: let it go before the residuals take their room
+    residuals = (gain * (centred @ UD)) @ UD.T
+    for start in range(0, len(y), 1024):
+        block = slice(start, start + 1024)
+        one_minus_h = 1 - intercept / len(y) - gain @ (UD[block] ** 2).T
+        # Where h is nearly 1 the subtraction has cancelled, so those few samples are refitted.
+        cancelled = one_minus_h.min(axis=0) < 1e9 * EPS * condition
+        one_minus_h[:, cancelled] = 1
+        residuals[:, block] = (centred[block] - residuals[:, block]) / one_minus_h
+        for i in start + np.flatnonzero(cancelled):
+            residuals[:, [i]] = _refit(X, y, lams, np.arange(len(y)) == i, intercept, False)
+    return residuals
