@@ -1,0 +1,87 @@
+"""Write a graded submission twice: as a notebook for Formgrader, and as HTML for the feedback page."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..answers.verdicts import Result
+from . import inert
+from .cells import Cell
+from .folder import write
+from .lesson import Lesson
+from .score import Verdicts
+
+PAGE = "notebook.html"
+
+
+def save(target: Path, lesson: Lesson, cells: list[Cell], verdicts: Verdicts) -> None:
+    """Neither copy holds a key or a hidden test. With no cells, an earlier attempt's copies are removed."""
+    if not cells:
+        shutil.rmtree(target, ignore_errors=True)
+        return
+    notebook: list[dict[str, Any]] = []
+    page = []
+    for cell in cells:
+        slot = cell.slot
+        metadata = {"nbgrader": slot.metadata["nbgrader"]} if slot and "nbgrader" in slot.metadata else {}
+        whose = "yours" if cell.by_student else "ours"
+        if cell.kind == "markdown":
+            body = inert.markdown(_with_images(cell), not cell.by_student)
+            notebook.append(_markdown(body, metadata))
+            page.append(f'<div class="text {whose}">{body}</div>')
+            if slot and slot.role == "written":
+                rubric = _markdown(f"<h4>Model answer, for the marker</h4>{inert.markdown(slot.master)}", {})
+                rubric["source"] = f"<!-- BEGIN MARK SCHEME -->\n\n{rubric['source']}\n\n<!-- END MARK SCHEME -->"
+                notebook.append(rubric)
+            continue
+        shown = [inert.output(item) for item in cell.outputs]
+        outputs = [{"output_type": "display_data", "metadata": {}, "data": {"text/html": html}} for html in shown]
+        if slot and slot.id in verdicts:
+            result = Result(lesson.heading(slot), verdicts[slot.id])
+            data = {"text/plain": repr(result), "text/html": result.render(inert.formula)}
+            outputs = [{"output_type": "execute_result", "execution_count": None, "metadata": {}, "data": data}]
+        notebook.append(
+            {
+                "cell_type": "code",
+                "source": cell.source,
+                "metadata": metadata,
+                "execution_count": None,
+                "outputs": outputs,
+            }
+        )
+        listing = f'<pre class="code">{inert.code(cell.source)}</pre>'
+        if cell.by_student:
+            page.append(f'<div class="yours">{listing}{"".join(shown)}</div>')
+        elif cell.role == "given":
+            page.append(f'<div class="ours">{listing}{"".join(shown)}</div>')
+        elif slot and cell.role == "illustration" and not slot.metadata.get("jupyter", {}).get("source_hidden"):
+            page.append(
+                f"<details><summary>Lesson code (run it in your notebook to see its output)</summary>{listing}</details>"
+            )
+    for i, entry in enumerate(notebook):
+        entry["id"] = f"cell-{i}"
+    document = {
+        "cells": notebook,
+        "metadata": lesson.student_copy.metadata,
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    write(target / f"{lesson.name}.ipynb", json.dumps(document))
+    write(target / PAGE, "\n".join(page))
+
+
+def _with_images(cell: Cell) -> str:
+    images = dict(cell.images)  # each is shown once, so that a short text cannot grow without limit
+    return re.sub(r"attachment:([^)\s]+)", lambda match: images.pop(match[1], match[0]), cell.source)
+
+
+def _markdown(body: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    """Formgrader renders markdown with no sanitiser. One unbroken HTML block passes through it unchanged."""
+    sealed = re.sub(r"[\r\n$\\`\x0b\x0c\x1c-\x1e\x85\u2028\u2029]", lambda match: f"&#{ord(match[0])};", body)
+    return {
+        "cell_type": "markdown",
+        "source": f'<div class="tex2jax_ignore">{sealed}</div>',
+        "metadata": metadata,
+    }

@@ -1,0 +1,172 @@
+"""Walk a zip or a folder, zips inside it included, and say whose each file is. Nothing is extracted by name."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from . import Refusal, lms
+
+MB = 2**20
+LARGEST_FILE = 100 * MB
+LARGEST_DOWNLOAD = 8192 * MB
+MOST_FILES = 100_000
+DEEPEST_ZIP = 4
+CLUTTER = re.compile(r"__MACOSX|\.ipynb_checkpoints|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.partial", re.I)
+DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
+
+
+@dataclass(frozen=True)
+class File:
+    parts: tuple[str, ...]  # a zip inside counts as a folder
+    time: str
+    size: int
+    read: Callable[[], bytes]
+    problem: str = ""
+
+    @property
+    def is_zip(self) -> bool:
+        return self.parts[-1].lower().endswith(".zip")
+
+    @property
+    def clutter(self) -> bool:
+        return any(CLUTTER.fullmatch(part) for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Handed:
+    """A file, with its sender if one could be told, and the entry that the LMS made for it."""
+
+    file: File
+    sender: lms.Sender | None = None
+    entry: str = ""
+
+
+def files_in(path: Path) -> list[File]:
+    if path.is_dir():
+        files = []
+        for item in path.rglob("*"):
+            if item.is_symlink():
+                files.append(File(item.relative_to(path).parts, "", 0, bytes, "is a link, which is refused"))
+            elif item.is_file():
+                stat = item.stat()
+                time = datetime.fromtimestamp(stat.st_mtime, UTC).replace(tzinfo=None).isoformat()
+                files.append(_sized(File(item.relative_to(path).parts, time, stat.st_size, item.read_bytes)))
+            if len(files) > MOST_FILES:
+                raise Refusal(f"{path} holds more than {MOST_FILES:,} files. Is it the right folder?")
+        return sorted(files, key=lambda file: file.parts)
+    if not path.exists():
+        raise Refusal(f"{path} does not exist.")
+    try:
+        return _members(zipfile.ZipFile(path), ())
+    except DAMAGE as error:
+        raise Refusal(
+            f"{path} cannot be read as a zip ({error}). Give an LMS download, or a folder that has a "
+            "subfolder for each student."
+        ) from None
+
+
+def unpack(file: File, depth: int = 1, budget: list[int] | None = None) -> Iterator[File]:
+    """The file itself and, if it is a zip, everything in it."""
+    if not file.is_zip or file.problem or file.clutter:
+        yield file
+        return
+    budget = budget or [LARGEST_DOWNLOAD // 8, MOST_FILES]  # shared by the zips nested in one upload
+    try:
+        if depth > DEEPEST_ZIP:
+            raise ValueError(f"zips are nested more than {DEEPEST_ZIP} deep")
+        members = _members(zipfile.ZipFile(io.BytesIO(file.read())), file.parts)
+        budget[0] -= sum(member.size for member in members)
+        budget[1] -= len(members)
+        if min(budget) < 0:
+            raise ValueError(f"it unpacks to more than {LARGEST_DOWNLOAD // 8 // MB:,} MB or {MOST_FILES:,} files")
+    except DAMAGE as error:
+        yield replace(file, problem=f"cannot be read as a zip ({error})")
+        return
+    yield file
+    for member in members:
+        # The upload's own time counts, not that of the student's computer.
+        yield from unpack(replace(member, time=file.time), depth + 1, budget)
+
+
+def attribute(files: list[File], lessons: Collection[str], zipped: bool, level: int = 0) -> Iterator[Handed]:
+    """Give each file its sender, looking through any folder or zip that merely wraps the download."""
+    groups: dict[str, list[File]] = defaultdict(list)
+    for file in files:
+        if file.clutter or file.problem == ESCAPES:
+            yield Handed(file)
+        else:
+            groups[file.parts[level]].append(file)
+    receipts = {
+        name: group[0].read() for name, group in groups.items() if lms.is_receipt(name) and not group[0].problem
+    }
+    usernames = lms.blackboard_usernames(list(groups), receipts)
+    senders = {name: lms.sender(name, len(g[0].parts) > level + 1, usernames) for name, g in groups.items()}
+    containers = [name for name, g in groups.items() if len(g[0].parts) > level + 1 or g[0].is_zip]
+    for name, group in groups.items():
+        sender = senders[name]
+        if not sender and name in containers:
+            inside = group if len(group[0].parts) > level + 1 else _opened(group[0])
+            alone = len(containers) == 1 and not any(senders.values())
+            if level < 2 * DEEPEST_ZIP and _wraps(inside, level + 1, lessons, alone, zipped):
+                yield from attribute(inside, lessons, zipped or group[0].is_zip, level + 1)
+                continue
+            student = re.sub(r"(?i)\.zip$", "", name)
+            sender = lms.Sender("folder", student, student)
+        yield from (Handed(file, sender, name) for file in group)
+
+
+def _opened(file: File) -> list[File]:
+    try:
+        return _members(zipfile.ZipFile(io.BytesIO(file.read())), file.parts)
+    except DAMAGE:
+        return []  # `unpack` says why
+
+
+def _wraps(inside: list[File], level: int, lessons: Collection[str], alone: bool, zipped: bool) -> bool:
+    """Whether a folder holds students, rather than one student's files."""
+    inside = [file for file in inside if not file.clutter and file.problem != ESCAPES]
+    found = [lms.sender(file.parts[level], len(file.parts) > level + 1, {}) for file in inside]
+    senders = {(sender.lms, sender.id) for sender in found if sender}
+    # A student's own file name can look like Canvas's, but not like the other three.
+    if len(senders) > 1 or any(name != "canvas" for name, _ in senders) or (alone and senders and all(found)):
+        return True
+    if not (alone and inside and (zipped or inside[0].parts[level - 1] == "submitted")):
+        return False
+    notebooks = [file.parts[level:] for file in inside if ".ipynb" in file.parts[-1].lower()]
+    return all(len(parts) > 1 and parts[0] not in (*lessons, "ridge-course") for parts in notebooks)
+
+
+ESCAPES = "has a path that leads outside the download, which is refused"
+
+
+def _members(archive: zipfile.ZipFile, prefix: tuple[str, ...]) -> list[File]:
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    if len(entries) > MOST_FILES or sum(entry.file_size for entry in entries) > LARGEST_DOWNLOAD:
+        raise ValueError(f"it unpacks to more than {LARGEST_DOWNLOAD // MB:,} MB or {MOST_FILES:,} files")
+    files = []
+    for entry in entries:
+        name = entry.filename.replace("\\", "/")
+        parts = tuple(part for part in name.split("/") if part not in ("", ".")) or ("unnamed",)
+        escapes = ".." in parts or re.match(r"/|[A-Za-z]:", name)
+        time = "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*entry.date_time)
+        file = File(prefix + parts, time, entry.file_size, partial(_read, archive, entry), ESCAPES if escapes else "")
+        files.append(_sized(file))
+    return files
+
+
+def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    with archive.open(entry) as member:
+        return member.read(LARGEST_FILE + 1)  # bounded, whatever size the entry claims
+
+
+def _sized(file: File) -> File:
+    if file.size > LARGEST_FILE and not file.problem:
+        return replace(file, problem=f"is larger than {LARGEST_FILE // MB} MB", read=bytes)
+    return file

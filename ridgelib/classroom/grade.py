@@ -1,0 +1,157 @@
+"""The pipeline: intake, rebuild, run, score, record, export."""
+
+import logging
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from ..answers.verdicts import Result
+from . import Refusal, autograded, confine
+from .attempts import Histories, History, Settlement, load_histories
+from .cells import Cell, NotANotebook, Recogniser, read_cells
+from .digests import answer_digests
+from .export import export
+from .folder import ClassFolder, digest, library_files, write
+from .gradebook import Record, open_gradebook
+from .intake import Intake
+from .launcher import Launcher, Unsure
+from .lesson import Lesson, load_lessons, shipped_solutions
+from .rebuild import rebuild
+from .score import score
+from .standing import Standing, inputs, is_current, standings
+
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]
+
+
+def grade(
+    folder: ClassFolder,
+    paths: list[Path],
+    launcher: Launcher,
+    again: bool = False,
+    progress: Progress = lambda jobs, _: jobs,
+) -> tuple[list[Standing], int]:
+    """Grade what is new or changed. Returns the standings, and how many submissions were run."""
+    if launcher.confined:
+        _refuse_readable([folder.root, Path.home(), *paths])
+    lessons = load_lessons(folder.source)
+    histories = Intake(folder, lessons).run(paths)
+    _check_lessons(folder, lessons, histories)
+    grader = digest([digest(path.read_bytes()) for path in library_files() if path.suffix == ".py"])
+    with open_gradebook(folder) as book:
+        records, marks = book.records(), book.marks()
+
+        def is_due(key: tuple[str, str]) -> bool:
+            record, lesson = records.get(key, Record()), lessons[key[1]]
+            deleted = record.verdicts and not (folder.path("autograded", *key) / autograded.PAGE).exists()
+            return (
+                bool(deleted)
+                or record.grader != grader
+                or not is_current(folder, lesson, histories[key], record, marks[key])
+            )
+
+        due = [history for key, history in histories.items() if again or is_due(key)]
+        for name in {history.lesson for history in due}:
+            book.sync(lessons[name])
+        # The threads mostly wait on student processes, so one spare keeps every core busy.
+        pool = ThreadPoolExecutor(_cores() + 1)
+        try:
+            jobs = {pool.submit(_grade_one, folder, lessons[h.lesson], h, launcher, grader): h for h in due}
+            for job in progress(as_completed(jobs), len(jobs)):
+                history = jobs[job]
+                earlier = records.get((history.student, history.lesson), Record())
+                book.record(lessons[history.lesson], history, job.result(), earlier)
+        except BaseException:
+            launcher.close()  # so that the threads end now, not when their notebooks do
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+        rows = standings(folder, lessons, histories, book)
+    export(folder, rows)
+    return rows, len(due)
+
+
+def current_standings(folder: ClassFolder) -> list[Standing]:
+    lessons, histories = load_lessons(folder.source), load_histories(folder)
+    _check_lessons(folder, lessons, histories)
+    with open_gradebook(folder) as book:
+        return standings(folder, lessons, histories, book)
+
+
+def settle(folder: ClassFolder, student: str, name: str, points: float | None, file: Path | None, undo: bool) -> None:
+    """Record the instructor's decision on a student's latest attempt."""
+    history = load_histories(folder).get((student, name))
+    if history is None:
+        raise Refusal(f"{student} has no attempt at {name}. Spell both as grades.csv does.")
+    lessons = load_lessons(folder.source)
+    if points is not None and not 0 <= points <= lessons[name].points:
+        raise Refusal(f"The score must be between 0 and {lessons[name].points:g}.")
+    chosen = history.settled.notebook if history.settled else ""
+    settlement = Settlement(history.current.id, points, chosen, accepted=not file)
+    if file:
+        data = file.read_bytes()
+        try:
+            if Recogniser(lessons).lesson(read_cells(data)) != name:
+                raise NotANotebook(f"is not a copy of {name}")
+        except NotANotebook as problem:
+            raise Refusal(f"{file.name} {problem}.") from None
+        settlement.notebook = f"settled-{digest(data)[:6]}.ipynb"
+        write(history.home(folder) / history.current.id / settlement.notebook, data)
+    elif points is None and not undo and history.notebook(folder) is None:
+        raise Refusal("That attempt has no readable notebook to accept. Give --file or --score.")
+    history.settlement = None if undo else settlement
+    history.save(folder)
+
+
+def _grade_one(folder: ClassFolder, lesson: Lesson, history: History, launcher: Launcher, grader: str) -> Record:
+    record, settled = Record(inputs(folder, lesson, history), grader), history.settled
+    record.holds = [] if settled else history.holds()
+    cells: list[Cell] = []
+    target = folder.path("autograded", history.student, lesson.name)
+    try:
+        if path := history.notebook(folder):
+            cells, record.notes = rebuild(lesson, read_cells(path.read_bytes()))
+            result = score(lesson, cells, launcher)
+            record.verdicts, record.typed_id = result.verdicts, result.typed_id
+            record.answers = answer_digests(lesson, cells, result.verdicts)
+            record.notes += dict.fromkeys(result.notes)
+            if all(v.state == "unanswered" for verdicts in result.verdicts.values() for v in verdicts):
+                record.notes.append("No automatically graded question is answered.")
+            record.holds += [] if settled and settled.accepted else dict.fromkeys(result.holds)
+            record.notes += ["The instructor reviewed this submission."] * bool(settled)
+        autograded.save(target, lesson, cells, record.verdicts)
+    except (Refusal, OSError):
+        raise
+    except Exception as error:  # whatever went wrong, it is this submission that waits, not the class
+        logging.getLogger(__name__).debug("Grading %s failed", history.student, exc_info=True)
+        cause = str(error) if isinstance(error, Unsure) else f"{type(error).__name__}: {error}"
+        record = Record(record.inputs, holds=[*record.holds, f"Grading could not finish: {cause[:300]}."])
+        autograded.save(target, lesson, [], {})
+    if not record.holds and record.answers:
+        for slot in lesson.graded:
+            if slot.role == "check":
+                record.scores[slot.id] = Result("", record.verdicts[slot.id]).score
+            elif not record.answers[slot.id]:
+                record.scores[slot.id] = 0
+    return record
+
+
+def _check_lessons(folder: ClassFolder, lessons: dict[str, Lesson], histories: Histories) -> None:
+    for name in sorted({lesson for _, lesson in histories}):
+        if name not in lessons or not lessons[name].graded:
+            raise Refusal(f"Work has been handed in for {name}, but {folder.source} no longer has its questions.")
+        lessons[name].questions  # noqa: B018 - a faulty question stops the run before any mark changes
+
+
+def _refuse_readable(secrets: list[Path]) -> None:
+    for secret in [*secrets, shipped_solutions()]:
+        for path in confine.readable():
+            if secret.resolve().is_relative_to(path):
+                raise Refusal(f"{secret} lies inside {path}, which student code can read. Move it elsewhere.")
+
+
+def _cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1

@@ -1,0 +1,146 @@
+"""Make a class folder, student copies of lessons, and the zip that students are given."""
+
+import importlib.metadata
+import io
+import shutil
+import zipfile
+from itertools import combinations
+from pathlib import Path
+
+from ..answers import Question
+from ..answers.parts import ValuePart, rounds
+from . import Refusal
+from .cells import read_cells
+from .folder import PACKAGE, TEMPLATES, ClassFolder, library_files, write
+from .gradebook import open_gradebook
+from .launcher import Launcher
+from .lesson import Lesson, load_lessons, shipped_solutions
+from .rebuild import rebuild
+from .score import score
+from .simulate import Student
+
+TOP = "ridge-course"
+STUDENT_PACKAGES = (
+    "numpy",
+    "scipy",
+    "sympy",
+    "matplotlib",
+    "ipywidgets",
+    "scikit-learn",
+    "pandas",
+    "jupyterlab",
+)
+
+
+def new_class(root: Path) -> ClassFolder:
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise Refusal(f"{root} already exists and is not empty. Choose another name.")
+    lessons = load_lessons(shipped_solutions())
+    shutil.copytree(
+        shipped_solutions(),
+        root / "source",
+        ignore=shutil.ignore_patterns(".*"),
+        copy_function=shutil.copyfile,
+    )
+    (root / "submitted").mkdir()
+    write(root / ".gitignore", "# Keys and students' work stay out of version control.\n*\n")
+    for name in ("nbgrader_config.py", "ridgelib.toml"):
+        write(root / name, (TEMPLATES / name).read_bytes())
+    folder = ClassFolder(root)
+    with open_gradebook(folder) as book:
+        for lesson in lessons.values():
+            book.sync(lesson)
+    return folder
+
+
+def release(lessons: list[Lesson], target: Path) -> None:
+    for lesson in lessons:
+        for name, data in _student_files(lesson).items():
+            write(target / lesson.name / name, data)
+
+
+def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[str]]:
+    available = load_lessons(folder.source)
+    chosen = {name: lesson for name, lesson in available.items() if not names or name.startswith("00")}
+    for name in names:
+        found = [name] if name in available else [n for n in available if n.startswith(name.zfill(2))]
+        if len(found) != 1:
+            raise Refusal(f"There is no lesson {name}. The lessons are: {', '.join(available)}.")
+        chosen[found[0]] = available[found[0]]
+    lessons = [chosen[name] for name in sorted(chosen)]
+    with Launcher(folder.limits, confined=False) as launcher:  # only the instructor's own code runs
+        for lesson in lessons:
+            proofread(lesson, launcher)
+    files = _environment_files()
+    for path in library_files():
+        if "classroom" not in path.relative_to(PACKAGE).parts:
+            files[path.relative_to(PACKAGE.parent).as_posix()] = path.read_bytes()
+    # Notebooks sit beside the library, so that `import ridgelib` needs no installing.
+    for lesson in lessons:
+        for name, data in _student_files(lesson).items():
+            if files.setdefault(name, data) != data:
+                raise Refusal(f"Two lessons have different files called {name}. Rename one.")
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in sorted(files.items()):
+            archive.writestr(f"{TOP}/{name}", data)
+    release(lessons, folder.root / "release")
+    write(folder.root / "handout.zip", zipped.getvalue())
+    return folder.root / "handout.zip", sorted(chosen)
+
+
+def proofread(lesson: Lesson, launcher: Launcher) -> None:
+    """Refuse a lesson whose model answers and keys disagree, or in which a mistake can pass for the key."""
+    for check, question in lesson.questions.items():
+        for student_id in map(str, range(50 if question.pools else 1)):
+            try:
+                clashes = coincidences(question, student_id, between_mistakes=False)
+            except Exception as error:
+                raise lesson.fault(check, f"cannot work out a key or a mistake ({error!r})") from None
+            if clashes:
+                raise lesson.fault(check, f"cannot tell apart {clashes[0]}")
+    cells, _ = rebuild(lesson, read_cells(Student("proof").notebook(lesson)))
+    for check, verdicts in score(lesson, cells, launcher).verdicts.items():
+        for verdict in verdicts:
+            if verdict.state != "right":
+                found = f"{verdict.read or 'nothing'}. {verdict.message}".strip(". ")
+                raise lesson.fault(check, f"does not accept the model answer for `{verdict.part}`: {found}")
+
+
+def coincidences(question: Question, student_id: str, between_mistakes: bool) -> list[str]:
+    """Pairs of a key and a mistake, or of two mistakes, that are within 0.001 for this id."""
+    givens, found = question.givens(student_id), []
+    for part in question.parts.values():
+        if isinstance(part, ValuePart):
+            named = [
+                ("the key", part.key),
+                *((f"“{mistake.name}”", mistake.value) for mistake in part.mistakes),
+            ]
+            values = [(name, part.expected(value, givens)) for name, value in named]
+            for (first, a), (second, b) in combinations(values, 2):
+                close = len(a.values) == len(b.values) and all(
+                    abs(x - y) <= 0.001 for x, y in zip(a.values, b.values, strict=True)
+                )
+                if (first == "the key" and (close or rounds(b, a))) or (between_mistakes and close):
+                    found.append(f"{first} and {second} for `{part.name}`, at {a.text}")
+    return found
+
+
+def _student_files(lesson: Lesson) -> dict[str, bytes]:
+    lesson.questions  # noqa: B018 - refuses a key that would be left in view
+    return {f"{lesson.name}.ipynb": lesson.release().encode(), **lesson.data_files}
+
+
+def _environment_files() -> dict[str, bytes]:
+    needed = [line for line in importlib.metadata.requires("ridgelib") or [] if line.startswith(STUDENT_PACKAGES)]
+    version = importlib.metadata.version("ridgelib")
+    conda = "".join(f"  - {line}\n" for line in ["python>=3.11", *needed])
+    texts = {
+        "README.txt": (TEMPLATES / "README.txt").read_text(encoding="utf-8"),
+        "requirements.txt": "\n".join(needed) + "\n",
+        "environment.yml": f"name: {TOP}\nchannels:\n  - conda-forge\n  - nodefaults\ndependencies:\n{conda}",
+        # Lets a JupyterHub install the library for students, without the lessons or the grader.
+        "pyproject.toml": '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n\n'
+        f'[project]\nname = "ridgelib"\nversion = "{version}"\ndependencies = {needed}\n',
+    }
+    return {name: text.encode() for name, text in texts.items()}

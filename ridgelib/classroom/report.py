@@ -1,0 +1,92 @@
+"""The class report: what needs the instructor, and what to teach again."""
+
+import statistics
+from collections import Counter, defaultdict
+from typing import Any
+
+from .folder import ClassFolder, write
+from .intake import load_unused
+from .lesson import Lesson
+from .pages import PAGES
+from .standing import Standing
+
+FEWEST_FOR_CORRELATION = 20
+BINS = 10
+
+
+def write_report(folder: ClassFolder, rows: list[Standing]) -> None:
+    by_lesson: dict[Lesson, list[Standing]] = defaultdict(list)
+    for row in rows:
+        by_lesson[row.lesson].append(row)
+    unused = sorted(load_unused(folder).items())
+    shared = {
+        (r.lesson.name, r.record.typed_id, *sorted([r.student, *r.shares_id_with])) for r in rows if r.shares_id_with
+    }
+    page = PAGES.get_template("report.html").render(
+        name=folder.root.name,
+        rows=rows,
+        by_status={s: [r for r in rows if r.status == s] for s in ("held", "missing", "needs_marking", "graded")},
+        shared=sorted(shared),
+        unused=[item for item in unused if item[1] != "is clutter"],
+        clutter=[name for name, reason in unused if reason == "is clutter"],
+        noted=[row for row in rows if row.status != "held" and (row.notes or row.record.withdrawn)],
+        lessons=[_lesson(lesson, group) for lesson, group in by_lesson.items()],
+        fewest=FEWEST_FOR_CORRELATION,
+    )
+    write(folder.root / "report.html", page)
+
+
+def _lesson(lesson: Lesson, rows: list[Standing]) -> dict[str, Any]:
+    scores = [row.score for row in rows if row.score is not None]
+    marked = [row for row in rows if row.marks]
+    bins = Counter(min(int(BINS * score / lesson.points + 1e-9), BINS - 1) for score in scores)
+    made: dict[str, set[str]] = defaultdict(set)
+    places: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    strange: Counter[tuple[str, str, str]] = Counter()
+    for row in marked:
+        for check, verdicts in row.record.verdicts.items():
+            question = lesson.questions[check]
+            for verdict in verdicts:
+                for mistake in verdict.mistakes:
+                    made[mistake].add(row.student)
+                    places[mistake][question.title.partition(" · ")[0], verdict.reread] += 1
+                # On own numbers, equal wrong answers are a coincidence.
+                if verdict.state == "wrong" and not verdict.mistakes and not question.pools:
+                    strange[question.title, verdict.part, verdict.alike or verdict.read] += 1
+    return {
+        "lesson": lesson,
+        "count": len(scores),
+        "unmarked": sum(row.status == "needs_marking" for row in rows),
+        "median": statistics.median(scores) if scores else None,
+        "range": (min(scores, default=None), max(scores, default=None)),
+        "bins": [bins[i] for i in range(BINS)],
+        "questions": [
+            {"title": lesson.heading(slot), "points": slot.points} | item_statistics(marked, slot.id)
+            for slot in lesson.graded
+        ],
+        "mistakes": [
+            {
+                "name": name,
+                "students": len(students),
+                "questions": list(dict.fromkeys(question for question, _ in places[name])),
+                "reread": places[name].most_common(1)[0][0][1],
+            }
+            for name, students in sorted(made.items(), key=lambda item: (-len(item[1]), item[0]))
+        ],
+        "strange": [(*key, count) for key, count in strange.most_common(8)],
+    }
+
+
+def item_statistics(rows: list[Standing], cell: str) -> dict[str, float | None]:
+    """A question's mean, and its correlation with the sum of the other automatically marked questions."""
+    answered = [row for row in rows if row.marks[cell].score is not None]
+    scores = [row.marks[cell].score or 0 for row in answered]
+    rest = [round(sum(row.marks[c].score or 0 for c in row.record.verdicts if c != cell), 4) for row in answered]
+    # A blank written answer is marked at once, so until the rest are marked the mean would be of blanks alone.
+    if not scores or len(answered) < len(rows):
+        return {"mean": None, "correlation": None}
+    meaningful = len(scores) >= FEWEST_FOR_CORRELATION and len(set(scores)) > 1 and len(set(rest)) > 1
+    return {
+        "mean": statistics.fmean(scores),
+        "correlation": statistics.correlation(scores, rest) if meaningful else None,
+    }
