@@ -84,7 +84,9 @@ def simulate(
     beta = np.zeros(p)
     beta[:active] = random.standard_normal(modules)[module[:active]] + random.standard_normal(active)
     if active:
-        beta /= np.sqrt(correlation * np.sum(np.bincount(module, beta) ** 2) + (1 - correlation) * beta @ beta)
+        beta /= np.sqrt(
+            correlation * np.sum(np.bincount(module, beta) ** 2) + (1 - correlation) * beta @ beta
+        )
     shared = random.standard_normal((n, modules))[:, module]
     X = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * random.standard_normal((n, p))
     return Simulation(X, X @ beta + noise * random.standard_normal(n), beta, X @ beta)

@@ -11,7 +11,9 @@ from .spectrum import thin_svd
 from .training import Training
 
 
-def convert_penalty(value: float, source: str, *, n: int | None = None, y: Any = None, intercept: bool = True) -> float:
+def convert_penalty(
+    value: float, source: str, *, n: int | None = None, y: Any = None, intercept: bool = True
+) -> float:
     """The λ in ‖y − Xβ‖² + λ‖β‖² that gives the same fit as `value` does in `source`.
 
     "sklearn" is Ridge's alpha, "mass" is lm.ridge's lambda (fit with standardize=True), "mean" is the
@@ -53,7 +55,9 @@ def lam_for_df(X: Any, df: float, *, intercept: bool = False, standardize: bool 
         raise ValueError(f"df must lie strictly between 0 and the rank of X, {len(d2)}, but is {df}.")
     # If every d² were the smallest, or the largest, λ would be d²(r − df)/df. The root lies between.
     low, high = np.log(d2[[-1, 0]] * (len(d2) - df) / df)
-    log_lam = scipy.optimize.brentq(lambda t: np.sum(d2 / (d2 + np.exp(t))) - df, low - 1, high + 1, xtol=1e-14)
+    log_lam = scipy.optimize.brentq(
+        lambda t: np.sum(d2 / (d2 + np.exp(t))) - df, low - 1, high + 1, xtol=1e-14
+    )
     return float(np.exp(log_lam))
 
 

@@ -158,9 +158,15 @@ def slider(draw: Callable[[float], Plot], values: Any, *, name: str = "λ", star
 
 def _axes() -> Axes:
     # Fixed margins: an automatic layout would draw everything twice, and shift under a slider.
-    axes = Figure(figsize=(7.6, 3.9)).add_axes((0.1, 0.15, 0.63, 0.74))
+    axes = Figure(figsize=(7.6, 3.9)).add_axes((0.1, 0.17, 0.63, 0.72))
     axes.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def _power_of_ten(value: float, _: object) -> str:
+    # Plain characters draw far faster than matplotlib's typeset exponents.
+    power = str(round(np.log10(value))).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{value:g}" if 1e-3 < value < 2e3 else f"10{power}"
 
 
 def _guides(axes: Axes, marks: Mapping[str, float] | None, levels: Mapping[str, float] | None) -> None:
@@ -184,7 +190,7 @@ def _finish(
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if name in log:
             axes.set(**{f"{name}scale": "log"})
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axis.set_major_formatter(FuncFormatter(_power_of_ten))
             axis.set_minor_locator(NullLocator())
     axes.set(xlabel=xlabel, ylabel=ylabel, ylim=ylim)
     if any(label.get_rotation() for label in axes.get_xticklabels()):

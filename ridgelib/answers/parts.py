@@ -113,10 +113,14 @@ class ValuePart(Part):
         if all(verdict.state in ("right", "rounded") for _, verdict in used.values()):
             message = f"The method is right, but rounding {listed} spoilt the last digits. Round at the end."
             return self.verdict("rounded", 0.5, "", Mistake(None, ROUNDED, message))
-        return self.verdict("follows", 0.5, f"This step is right for your {listed}. Mend that, and this follows.")
+        return self.verdict(
+            "follows", 0.5, f"This step is right for your {listed}. Mend that, and this follows."
+        )
 
     def _nudge(self, answer: Reading, key: Reading) -> str:
-        if self.form.kind == "choices" and all(a <= k for a, k in zip(answer.values, key.values, strict=True)):
+        if self.form.kind == "choices" and all(
+            a <= k for a, k in zip(answer.values, key.values, strict=True)
+        ):
             return "Nothing that you chose is false, but the list is not complete."
         if agree(replace(answer, exact=(False,) * len(answer.exact)), key) and not answer.latex:
             return "This fraction is close, but a fraction must be exact."

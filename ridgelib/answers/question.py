@@ -69,7 +69,9 @@ class Question:
                 raise ValueError(f"The key of the function `{name}` needs cases to run it on.")
             part.cases = cases
 
-    def mistake(self, name: str, value: Any, title: str, message: str, *, reread: str = "", fails: str = "") -> None:
+    def mistake(
+        self, name: str, value: Any, title: str, message: str, *, reread: str = "", fails: str = ""
+    ) -> None:
         """A wrong answer to recognise, with what to tell the student who gives it."""
         self._part(name).mistakes.append(Mistake(value, title, message, reread, fails))
 
@@ -80,7 +82,9 @@ class Question:
     def result(self) -> Result:
         """Mark the answers in the notebook that calls this."""
         keyless = [name for name, part in self.parts.items() if part.key is None]
-        if keyless and (len(keyless) < len(self.parts) or os.environ.get("NBGRADER_EXECUTION") == "autograde"):
+        if keyless and (
+            len(keyless) < len(self.parts) or os.environ.get("NBGRADER_EXECUTION") == "autograde"
+        ):
             raise ValueError(f"`{keyless[0]}` has no key.")
         verdicts = self.mark(Namespace(sys._getframe(1).f_globals))
         return Result(self.title, verdicts, self._footer(bool(keyless)))
@@ -130,7 +134,9 @@ class Question:
         return self.parts[name]
 
     def _footer(self, keyless: bool) -> str:
-        return "<small>Graded question: whether your answers are right has not been checked.</small>" * keyless
+        return (
+            "<small>Graded question: whether your answers are right has not been checked.</small>" * keyless
+        )
 
 
 class Practice(Question):

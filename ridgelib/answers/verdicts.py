@@ -52,7 +52,9 @@ class Result:
 
     def render(self, typeset: Callable[[str], str]) -> str:
         rows = "".join(_row(verdict, typeset) for verdict in self.verdicts)
-        return f'<div style="max-width:48em;line-height:1.5"><b>{prose(self.title)}</b>{rows}{self.footer}</div>'
+        return (
+            f'<div style="max-width:48em;line-height:1.5"><b>{prose(self.title)}</b>{rows}{self.footer}</div>'
+        )
 
 
 def prose(text: str) -> str:
@@ -63,7 +65,9 @@ def prose(text: str) -> str:
 def _row(verdict: Verdict, typeset: Callable[[str], str]) -> str:
     sign, words, colour = STATES[verdict.state]
     shown = typeset(verdict.latex) if verdict.latex else f"<code>{html.escape(verdict.read)}</code>"
-    lines = [f"{sign} <code>{verdict.part}</code> <b>{words}.</b>" + (f" Read as: {shown}" if verdict.read else "")]
+    lines = [
+        f"{sign} <code>{verdict.part}</code> <b>{words}.</b>" + (f" Read as: {shown}" if verdict.read else "")
+    ]
     if verdict.message:
         names = "".join(f"<i>{prose(name)}.</i> " for name in verdict.mistakes)
         lines.append(names + prose(verdict.message))

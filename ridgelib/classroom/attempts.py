@@ -101,5 +101,9 @@ def load_histories(folder: ClassFolder) -> Histories:
 
 def safe_name(text: str) -> str:
     """A name that every file system takes, and that is inert in Formgrader's pages."""
-    safe = re.sub(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$', "_", text).encode()[:100].decode(errors="ignore")
+    safe = (
+        re.sub(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$', "_", text)
+        .encode()[:100]
+        .decode(errors="ignore")
+    )
     return text if safe == text else f"{safe}-{digest(text)[:6]}"

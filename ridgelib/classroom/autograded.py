@@ -33,15 +33,21 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], verdicts: Verdicts) ->
             page.append(f'<div class="text {whose}">{body}</div>')
             if slot and slot.role == "written":
                 rubric = _markdown(f"<h4>Model answer, for the marker</h4>{inert.markdown(slot.master)}", {})
-                rubric["source"] = f"<!-- BEGIN MARK SCHEME -->\n\n{rubric['source']}\n\n<!-- END MARK SCHEME -->"
+                rubric["source"] = (
+                    f"<!-- BEGIN MARK SCHEME -->\n\n{rubric['source']}\n\n<!-- END MARK SCHEME -->"
+                )
                 notebook.append(rubric)
             continue
         shown = [inert.output(item) for item in cell.outputs]
-        outputs = [{"output_type": "display_data", "metadata": {}, "data": {"text/html": html}} for html in shown]
+        outputs: list[dict[str, Any]] = [
+            {"output_type": "display_data", "metadata": {}, "data": {"text/html": html}} for html in shown
+        ]
         if slot and slot.id in verdicts:
             result = Result(lesson.heading(slot), verdicts[slot.id])
             data = {"text/plain": repr(result), "text/html": result.render(inert.formula)}
-            outputs = [{"output_type": "execute_result", "execution_count": None, "metadata": {}, "data": data}]
+            outputs = [
+                {"output_type": "execute_result", "execution_count": None, "metadata": {}, "data": data}
+            ]
         notebook.append(
             {
                 "cell_type": "code",
@@ -56,10 +62,10 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], verdicts: Verdicts) ->
             page.append(f'<div class="yours">{listing}{"".join(shown)}</div>')
         elif cell.role == "given":
             page.append(f'<div class="ours">{listing}{"".join(shown)}</div>')
-        elif slot and cell.role == "illustration" and not slot.metadata.get("jupyter", {}).get("source_hidden"):
-            page.append(
-                f"<details><summary>Lesson code (run it in your notebook to see its output)</summary>{listing}</details>"
-            )
+        elif (
+            slot and cell.role == "illustration" and not slot.metadata.get("jupyter", {}).get("source_hidden")
+        ):
+            page.append(f"<details><summary>Lesson code, not run for grading</summary>{listing}</details>")
     for i, entry in enumerate(notebook):
         entry["id"] = f"cell-{i}"
     document = {

@@ -112,8 +112,12 @@ class Recogniser:
         self.released = {name: lines(s.released for s in lesson.slots) for name, lesson in lessons.items()}
 
     def lesson(self, cells: list[Cell]) -> str | None:
-        signs = {sign for cell in cells for sign in (*cell.ids, squeezed(cell.source), *assigned(cell.source))}
-        ranked = Counter(self.signs[sign] for sign in signs if sign in self.signs).most_common(2) + [("", 0)] * 2
+        signs = {
+            sign for cell in cells for sign in (*cell.ids, squeezed(cell.source), *assigned(cell.source))
+        }
+        ranked = (
+            Counter(self.signs[sign] for sign in signs if sign in self.signs).most_common(2) + [("", 0)] * 2
+        )
         return ranked[0][0] if ranked[0][1] >= max(2, ranked[1][1] + 1) else None
 
     def guess(self, name: str, data: bytes) -> str | None:

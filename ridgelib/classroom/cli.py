@@ -40,7 +40,9 @@ def say(*lines: str) -> None:
 
 @app.command()
 def demo(
-    directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to make the class.")] = Path("demo-class"),
+    directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to make the class.")] = Path(
+        "demo-class"
+    ),
     students: Annotated[int, typer.Option(min=1, max=5000, help="How many simulated students.")] = 24,
 ) -> None:
     """Make a class of simulated students, grade it, and say what to open."""
@@ -86,7 +88,9 @@ def grade(
     folder: Class,
     submissions: Annotated[
         list[Path] | None,
-        typer.Argument(help="LMS zips, or folders with a subfolder a student. CLASS/submitted is always read."),
+        typer.Argument(
+            help="LMS zips, or folders with a subfolder a student. CLASS/submitted is always read."
+        ),
     ] = None,
     unconfined: Unconfined = False,
     again: Annotated[
@@ -105,7 +109,9 @@ def settle(
     student: Annotated[str, typer.Argument(help="As in grades.csv.")],
     lesson: Annotated[str, typer.Argument(help="As in grades.csv.")],
     accept: Annotated[bool, typer.Option("--accept", help="Let the automatic marks stand.")] = False,
-    file: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Grade this notebook instead.")] = None,
+    file: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Grade this notebook instead.")
+    ] = None,
     score: Annotated[float | None, typer.Option(help="Give this total for the lesson.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back an earlier decision.")] = False,
     unconfined: Unconfined = False,
@@ -131,8 +137,12 @@ def mark(
     root = ClassFolder(folder).root
     say(f"Marks are saved as you enter them. Afterwards, press Ctrl+C and run: ridgelib export {folder}")
     options = ["--ip=127.0.0.1", f"--port={port}", "--LabApp.default_url=/formgrader/gradebook", "-y"]
-    options += ["--no-browser"] * (not browser) + ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    raise typer.Exit(subprocess.run([sys.executable, "-P", "-m", "jupyterlab", *options], cwd=root).returncode)
+    options += ["--no-browser"] * (not browser) + ["--allow-root"] * (
+        hasattr(os, "geteuid") and os.geteuid() == 0
+    )
+    raise typer.Exit(
+        subprocess.run([sys.executable, "-P", "-m", "jupyterlab", *options], cwd=root).returncode
+    )
 
 
 @app.command()
@@ -212,19 +222,33 @@ def _summary(course: ClassFolder, rows: list["Standing"]) -> str:
     lines = []
     if 0 < len(rows) <= LONGEST_TABLE:
         scores = [f"{number(row.score) or '-'} / {row.lesson.points:g}" for row in rows]
-        table = [[row.student, row.lesson.name, score, row.status] for row, score in zip(rows, scores, strict=True)]
+        table = [
+            [row.student, row.lesson.name, score, row.status] for row, score in zip(rows, scores, strict=True)
+        ]
         lines += ["", *aligned([["student", "lesson", "score", "status"], *table], str.ljust), ""]
     for lesson in sorted({row.lesson.name for row in rows}):
         counts = Counter(row.status for row in rows if row.lesson.name == lesson)
-        lines.append(f"{lesson}: " + ", ".join(f"{count} {status}" for status, count in sorted(counts.items())))
-    lines += [f"Held: {r.student}, {r.lesson.name}: {' '.join(r.holds)}" for r in rows if r.holds][:LONGEST_TABLE]
-    unused = [f"Not used: {name} {reason}." for name, reason in load_unused(course).items() if reason != "is clutter"]
-    lines += unused[:10] + [f"The report lists {len(unused) - 10} more files that were not used."] * (len(unused) > 10)
+        lines.append(
+            f"{lesson}: " + ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
+        )
+    lines += [f"Held: {r.student}, {r.lesson.name}: {' '.join(r.holds)}" for r in rows if r.holds][
+        :LONGEST_TABLE
+    ]
+    unused = [
+        f"Not used: {name} {reason}."
+        for name, reason in load_unused(course).items()
+        if reason != "is clutter"
+    ]
+    lines += unused[:10] + [f"The report lists {len(unused) - 10} more files that were not used."] * (
+        len(unused) > 10
+    )
     if not rows:
         lines.append("No work has been handed in. Name an LMS download after the class folder.")
     if any(row.status == "needs_marking" for row in rows):
         lines.append(f"To mark the written answers: ridgelib mark {course.root}")
-    return "\n".join([*lines, f"Grades: {course.root / 'grades.csv'}", f"Report: {course.root / 'report.html'}"])
+    return "\n".join(
+        [*lines, f"Grades: {course.root / 'grades.csv'}", f"Report: {course.root / 'report.html'}"]
+    )
 
 
 def main() -> None:

@@ -29,7 +29,9 @@ def write_download(folder: ClassFolder, count: int) -> Path:
         ("truncated", name, Student("sim007").notebook(lesson)[:9000]),
         ("sameid", name, fallible(lesson, "sim006", rate=0.1).notebook(lesson)),
     ][:count]
-    uploads += [(f"{i:03}", name, fallible(lesson, f"sim{i:03}").notebook(lesson)) for i in range(9, count + 1)]
+    uploads += [
+        (f"{i:03}", name, fallible(lesson, f"sim{i:03}").notebook(lesson)) for i in range(9, count + 1)
+    ]
     sheet = io.StringIO()
     lines = csv.writer(sheet)
     lines.writerow(["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "SVD shrinkage (501)"])
@@ -45,7 +47,9 @@ def write_download(folder: ClassFolder, count: int) -> Path:
 def _make_a_mess(cells: list[dict[str, Any]]) -> None:
     check = next(i for i, cell in enumerate(cells) if cell["metadata"].get("nbgrader", {}).get("grade"))
     cells.insert(check, cells[check - 1])
-    cells.insert(check + 2, code_cell("import matplotlib.pyplot as plt\nplt.plot([1, 2, 4], [0.2, 0.5, 0.8]);"))
+    cells.insert(
+        check + 2, code_cell("import matplotlib.pyplot as plt\nplt.plot([1, 2, 4], [0.2, 0.5, 0.8]);")
+    )
     cells.insert(2, code_cell("%pip install numpy\nexit()"))
     del cells[1]
 

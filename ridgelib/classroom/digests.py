@@ -26,7 +26,11 @@ def answer_digests(lesson: Lesson, cells: list[Cell], verdicts: Verdicts) -> dic
             block = _with_neighbours(cells, i)
             if squeezed(cell.source) in ("", squeezed(cell.slot.released)) and not cell.images:
                 # It may be in any new text cell, or in comments beside it. A person must look.
-                block = [c for c in cells if c.role == "extra" and (c.kind == "markdown" or any(c is b for b in block))]
+                block = [
+                    c
+                    for c in cells
+                    if c.role == "extra" and (c.kind == "markdown" or any(c is b for b in block))
+                ]
             else:
                 block = [c for c in block if c.kind == "markdown"]
             text = [(squeezed(c.source), c.images) for c in block]

@@ -85,7 +85,9 @@ def unpack(file: File, depth: int = 1, budget: list[int] | None = None) -> Itera
         budget[0] -= sum(member.size for member in members)
         budget[1] -= len(members)
         if min(budget) < 0:
-            raise ValueError(f"it unpacks to more than {LARGEST_DOWNLOAD // 8 // MB:,} MB or {MOST_FILES:,} files")
+            raise ValueError(
+                f"it unpacks to more than {LARGEST_DOWNLOAD // 8 // MB:,} MB or {MOST_FILES:,} files"
+            )
     except DAMAGE as error:
         yield replace(file, problem=f"cannot be read as a zip ({error})")
         return
@@ -104,7 +106,9 @@ def attribute(files: list[File], lessons: Collection[str], zipped: bool, level: 
         else:
             groups[file.parts[level]].append(file)
     receipts = {
-        name: group[0].read() for name, group in groups.items() if lms.is_receipt(name) and not group[0].problem
+        name: group[0].read()
+        for name, group in groups.items()
+        if lms.is_receipt(name) and not group[0].problem
     }
     usernames = lms.blackboard_usernames(list(groups), receipts)
     senders = {name: lms.sender(name, len(g[0].parts) > level + 1, usernames) for name, g in groups.items()}
@@ -156,7 +160,9 @@ def _members(archive: zipfile.ZipFile, prefix: tuple[str, ...]) -> list[File]:
         parts = tuple(part for part in name.split("/") if part not in ("", ".")) or ("unnamed",)
         escapes = ".." in parts or re.match(r"/|[A-Za-z]:", name)
         time = "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*entry.date_time)
-        file = File(prefix + parts, time, entry.file_size, partial(_read, archive, entry), ESCAPES if escapes else "")
+        file = File(
+            prefix + parts, time, entry.file_size, partial(_read, archive, entry), ESCAPES if escapes else ""
+        )
         files.append(_sized(file))
     return files
 

@@ -36,7 +36,9 @@ def write_zips(folder: ClassFolder, rows: list[Standing]) -> list[str]:
             for row in rows:
                 if row.history and row.lesson.name == lesson:
                     # A file sent by other means goes back through the LMS, if the student is known there.
-                    attempts = sorted(row.history.attempts, key=lambda a: (a.lms != "folder", a.serial, a.time))
+                    attempts = sorted(
+                        row.history.attempts, key=lambda a: (a.lms != "folder", a.serial, a.time)
+                    )
                     name = lms.feedback_name(attempts[-1].lms, attempts[-1].entry, row.student, lesson)
                     archive.write(folder.path("feedback", row.student, lesson) / f"{lesson}.html", name)
     return names
@@ -70,7 +72,9 @@ def _question(row: Standing, slot: Slot, with_answers: bool) -> dict[str, Any]:
         "mark": row.marks[slot.id],
         "parts": parts,
         "written": slot.role == "written",
-        "comments": [row.marks[c.id].comment for c in answer_slots if c.id in row.marks and row.marks[c.id].comment],
+        "comments": [
+            row.marks[c.id].comment for c in answer_slots if c.id in row.marks and row.marks[c.id].comment
+        ],
         "model": slot.master if with_answers and slot.role == "written" else "",
         "mistakes": list(dict.fromkeys(name for part in parts for name in part["verdict"].mistakes)),
     }

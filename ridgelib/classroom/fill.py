@@ -16,7 +16,9 @@ from .standing import Standing
 LARGEST_SHEET = 50 * 2**20
 
 
-def fill(folder: ClassFolder, rows: list[Standing], path: Path, lesson: str | None, column: str | None) -> list[str]:
+def fill(
+    folder: ClassFolder, rows: list[Standing], path: Path, lesson: str | None, column: str | None
+) -> list[str]:
     """Returns what to tell the instructor."""
     if path.stat().st_size > LARGEST_SHEET:
         raise Refusal(f"{path.name} is larger than {LARGEST_SHEET // 2**20} MB, which no gradebook file is.")
@@ -27,7 +29,9 @@ def fill(folder: ClassFolder, rows: list[Standing], path: Path, lesson: str | No
     if lesson and lesson not in by_lesson:
         raise Refusal(f"Nobody has handed in {lesson}. Lessons with work: {', '.join(by_lesson) or 'none'}.")
     said = []
-    for name, target in _targets(layout, {lesson: by_lesson[lesson]} if lesson else by_lesson, column).items():
+    for name, target in _targets(
+        layout, {lesson: by_lesson[lesson]} if lesson else by_lesson, column
+    ).items():
         said += _fill_column(layout, by_lesson.pop(name), rows, target)
     if by_lesson and not lesson:
         said.append(f"No column for {', '.join(by_lesson)}. Name one with --lesson and --column.")
@@ -42,7 +46,9 @@ def _targets(layout: Layout, lessons: dict[str, list[Standing]], title: str | No
     listing = ", ".join(f'"{column.title}"' for column in columns) or "none"
     if layout.lms == "moodle":  # a worksheet is for one assignment, which its participant ids reveal
         ids = {person.ids[0] for person in layout.people}
-        hits = {name: sum(bool(_lms_ids(row, "moodle") & ids) for row in rows) for name, rows in lessons.items()}
+        hits = {
+            name: sum(bool(_lms_ids(row, "moodle") & ids) for row in rows) for name, rows in lessons.items()
+        }
         likely = {name: rows for name, rows in lessons.items() if 2 * hits[name] > max(hits.values())}
         lessons = likely or lessons
         columns = columns if title else [c for c in columns if c.title.casefold() in MOODLE_GRADE]
@@ -117,7 +123,9 @@ def _match(layout: Layout, rows: list[Standing], everyone: list[Standing]) -> di
             for key in theirs(person) - {""}:
                 index[key].append(person)
         found = {
-            r.student: [p for key in ours(r) for p in index[key]] for r in rows if r.history and r.student not in pairs
+            r.student: [p for key in ours(r) for p in index[key]]
+            for r in rows
+            if r.history and r.student not in pairs
         }
         claims = Counter(id(p) for people in (*found.values(), pairs.values()) for p in people)
         pairs |= {
@@ -131,7 +139,9 @@ def _match(layout: Layout, rows: list[Standing], everyone: list[Standing]) -> di
 def _fill_column(layout: Layout, rows: list[Standing], everyone: list[Standing], column: Column) -> list[str]:
     lesson, pairs = rows[0].lesson, _match(layout, rows, everyone)
     maximum = _maximum(column) or lesson.points
-    numbers = [c.maximum for c in layout.columns] + [at(p.row, c.index) for p in layout.people for c in layout.columns]
+    numbers = [c.maximum for c in layout.columns] + [
+        at(p.row, c.index) for p in layout.people for c in layout.columns
+    ]
     marks = {match[1] for text in numbers if (match := re.fullmatch(r"\d+([.,])\d{1,2}", text))}
     comma = marks == {","} or (not marks and layout.sheet.separator == ";")
     lists: dict[str, list[str]] = defaultdict(list)
@@ -161,7 +171,9 @@ def _fill_column(layout: Layout, rows: list[Standing], everyone: list[Standing],
         and len(pairs) < sum(bool(row.history) for row in rows)
         and not layout.people[0].name
     ):
-        said.append("  Brightspace's downloads name students only by name. Export with Last Name and First Name.")
+        said.append(
+            "  Brightspace's downloads name students only by name. Export with Last Name and First Name."
+        )
     return said + [f"  {title}: {'; '.join(names)}" for title, names in lists.items() if names]
 
 
@@ -169,5 +181,7 @@ def _maximum(column: Column) -> float:
     if not column.maximum:
         return 0
     if not re.fullmatch(r"\d+([.,](\d{1,2}|\d{4,}))?", column.maximum):
-        raise Refusal(f'The maximum of "{column.title}", {column.maximum}, is not a plain number such as 100 or 12.5.')
+        raise Refusal(
+            f'The maximum of "{column.title}", {column.maximum}, is not a plain number such as 100 or 12.5.'
+        )
     return float(column.maximum.replace(",", "."))

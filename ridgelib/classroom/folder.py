@@ -47,7 +47,9 @@ class ClassFolder:
             raise Refusal(f"{settings} has an unknown setting, {name}. Limits go under [limits].")
         for name, value in limits.items():
             if name not in known or type(value) not in (int, float) or not 0 < value < 1e9:
-                raise Refusal(f"{settings}: `{name}` must be one of {', '.join(known)}, and a positive number.")
+                raise Refusal(
+                    f"{settings}: `{name}` must be one of {', '.join(known)}, and a positive number."
+                )
         self.limits = Limits(**limits)
         self.source, self.originals = self.root / "source", self.root / "originals"
 

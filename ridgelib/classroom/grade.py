@@ -80,7 +80,9 @@ def current_standings(folder: ClassFolder) -> list[Standing]:
         return standings(folder, lessons, histories, book)
 
 
-def settle(folder: ClassFolder, student: str, name: str, points: float | None, file: Path | None, undo: bool) -> None:
+def settle(
+    folder: ClassFolder, student: str, name: str, points: float | None, file: Path | None, undo: bool
+) -> None:
     """Record the instructor's decision on a student's latest attempt."""
     history = load_histories(folder).get((student, name))
     if history is None:
@@ -105,7 +107,9 @@ def settle(folder: ClassFolder, student: str, name: str, points: float | None, f
     history.save(folder)
 
 
-def _grade_one(folder: ClassFolder, lesson: Lesson, history: History, launcher: Launcher, grader: str) -> Record:
+def _grade_one(
+    folder: ClassFolder, lesson: Lesson, history: History, launcher: Launcher, grader: str
+) -> Record:
     record, settled = Record(inputs(folder, lesson, history), grader), history.settled
     record.holds = [] if settled else history.holds()
     cells: list[Cell] = []
@@ -141,7 +145,9 @@ def _grade_one(folder: ClassFolder, lesson: Lesson, history: History, launcher: 
 def _check_lessons(folder: ClassFolder, lessons: dict[str, Lesson], histories: Histories) -> None:
     for name in sorted({lesson for _, lesson in histories}):
         if name not in lessons or not lessons[name].graded:
-            raise Refusal(f"Work has been handed in for {name}, but {folder.source} no longer has its questions.")
+            raise Refusal(
+                f"Work has been handed in for {name}, but {folder.source} no longer has its questions."
+            )
         lessons[name].questions  # noqa: B018 - a faulty question stops the run before any mark changes
 
 

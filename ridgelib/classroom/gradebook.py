@@ -66,8 +66,11 @@ class Gradebook:
     def records(self) -> dict[Key, Record]:
         records = {}
         for student, lesson, text in self.db.execute(sql.select(RECORDS)):
-            record = records[student, lesson] = Record(**json.loads(text))
-            record.verdicts = {check: [Verdict(**v) for v in saved] for check, saved in record.verdicts.items()}  # type: ignore[arg-type]
+            saved = json.loads(text)
+            saved["verdicts"] = {
+                check: [Verdict(**v) for v in group] for check, group in saved["verdicts"].items()
+            }
+            records[student, lesson] = Record(**saved)
         return records
 
     def students(self) -> list[str]:
@@ -76,7 +79,9 @@ class Gradebook:
     def marks(self) -> dict[Key, dict[str, Mark]]:
         """Every mark and comment, by the id of its cell."""
         marks: dict[Key, dict[str, Mark]] = defaultdict(lambda: defaultdict(Mark))
-        for student, lesson, cell, *values in self._rows(GRADES, "auto_score", "manual_score", "extra_credit"):
+        for student, lesson, cell, *values in self._rows(
+            GRADES, "auto_score", "manual_score", "extra_credit"
+        ):
             marks[student, lesson][cell] = Mark(*(None if v in (None, "") else float(v) for v in values))  # type: ignore[arg-type]
         for student, lesson, cell, comment in self._rows(COMMENTS, "manual_comment"):
             if comment:
@@ -85,7 +90,11 @@ class Gradebook:
 
     def late(self) -> set[Key]:
         """Work that came after a due date set in Formgrader."""
-        query = self.db.query(api.SubmittedAssignment).join(api.Assignment).filter(api.Assignment.duedate.is_not(None))
+        query = (
+            self.db.query(api.SubmittedAssignment)
+            .join(api.Assignment)
+            .filter(api.Assignment.duedate.is_not(None))
+        )
         return {(s.student_id, s.name) for s in query if s.total_seconds_late > 0}
 
     def sync(self, lesson: Lesson) -> None:
@@ -139,11 +148,17 @@ class Gradebook:
         assignment_id, notebook_id, grade_cells, solution_cells = self.notebooks[lesson.name]
         self._put(api.Student.__table__, {"id": student}, {}, last_name=attempt.name)
         owner = {"assignment_id": assignment_id, "student_id": student}
-        submission, _ = self._put(api.SubmittedAssignment.__table__, owner, {"timestamp": _time(attempt.time)})
+        submission, _ = self._put(
+            api.SubmittedAssignment.__table__, owner, {"timestamp": _time(attempt.time)}
+        )
         owner = {"assignment_id": submission, "notebook_id": notebook_id}
-        notebook, fresh = self._put(api.SubmittedNotebook.__table__, owner, {"flagged": True} if record.holds else {})
+        notebook, fresh = self._put(
+            api.SubmittedNotebook.__table__, owner, {"flagged": True} if record.holds else {}
+        )
         record.answers = record.answers or earlier.answers  # an unreadable file changes no answer
-        changed = {cell for cell, answer in record.answers.items() if earlier.answers.get(cell, answer) != answer}
+        changed = {
+            cell for cell, answer in record.answers.items() if earlier.answers.get(cell, answer) != answer
+        }
         record.withdrawn = [] if changed else list(earlier.withdrawn)
         old_grades, old_comments = (
             {}
@@ -156,7 +171,9 @@ class Gradebook:
             old, auto = old_grades.get(grade_cells[slot.id]), record.scores.get(slot.id)
             if old and (slot.id in changed or (old.manual_score or 0) > slot.points):
                 if old.manual_score is not None:
-                    cause = "the answer has changed" if slot.id in changed else "the question is now worth less"
+                    cause = (
+                        "the answer has changed" if slot.id in changed else "the question is now worth less"
+                    )
                     record.withdrawn.append(
                         f"{lesson.heading(slot)}: a mark of {old.manual_score:g} was withdrawn, as {cause}."
                     )
@@ -170,9 +187,9 @@ class Gradebook:
         for cell, cell_id in solution_cells.items():
             old = old_comments.get(cell_id)
             if old and cell in changed:
-                record.withdrawn += [f"A comment on an earlier answer was withdrawn: {old.manual_comment}"] * bool(
-                    old.manual_comment
-                )
+                record.withdrawn += [
+                    f"A comment on an earlier answer was withdrawn: {old.manual_comment}"
+                ] * bool(old.manual_comment)
                 old = None
             comments.append(
                 {"id": old.id if old else api.new_uuid(), "cell_id": cell_id}
@@ -188,7 +205,9 @@ class Gradebook:
         self.db.execute(RECORDS.insert().prefix_with("OR REPLACE"), saved)
         self.db.commit()
 
-    def _put(self, table: Any, owner: dict[str, str], values: dict[str, Any], **initial: Any) -> tuple[str, bool]:
+    def _put(
+        self, table: Any, owner: dict[str, str], values: dict[str, Any], **initial: Any
+    ) -> tuple[str, bool]:
         """The id of the owner's row, and whether it had to be made."""
         found = self.db.scalar(sql.select(table.c.id).filter_by(**owner))
         if found is None:

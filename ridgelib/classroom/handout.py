@@ -132,7 +132,9 @@ def _student_files(lesson: Lesson) -> dict[str, bytes]:
 
 
 def _environment_files() -> dict[str, bytes]:
-    needed = [line for line in importlib.metadata.requires("ridgelib") or [] if line.startswith(STUDENT_PACKAGES)]
+    needed = [
+        line for line in importlib.metadata.requires("ridgelib") or [] if line.startswith(STUDENT_PACKAGES)
+    ]
     version = importlib.metadata.version("ridgelib")
     conda = "".join(f"  - {line}\n" for line in ["python>=3.11", *needed])
     texts = {

@@ -97,7 +97,11 @@ class Intake:
                 continue
             sender, parts = item.sender, item.file.parts
             # A student's folder may hold a folder a lesson, each with its own timestamp.
-            within = next((part for part in parts[:-1] if part in self.lessons), "") if sender.lms == "folder" else ""
+            within = (
+                next((part for part in parts[:-1] if part in self.lessons), "")
+                if sender.lms == "folder"
+                else ""
+            )
             key = (
                 sender.lms,
                 sender.id,
@@ -115,7 +119,9 @@ class Intake:
             self._sort(upload, fallback)
             student = self._student(upload, namesakes[upload.sender.name] > 1)
             for lesson, candidates in upload.lessons.items():
-                self._record(self.histories.setdefault((student, lesson), History(student, lesson)), upload, candidates)
+                self._record(
+                    self.histories.setdefault((student, lesson), History(student, lesson)), upload, candidates
+                )
             papers += upload.papers
         for paper in papers:
             self.unused.pop(f"{label}/{paper.path}", None)

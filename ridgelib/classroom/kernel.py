@@ -88,7 +88,9 @@ class Kernel:
             self.given |= {k: v for k, v in variables.items() if k[0] != "_" and before.get(k, self) is not v}
         shadowed = [name for name in variables.keys() & vars(builtins).keys() if name[0] != "_"]
         shadowed = [name for name in shadowed if name not in self.shell.user_ns_hidden]
-        reply["rebound"] = bool(shadowed) or any(variables.get(k, self) is not v for k, v in self.given.items())
+        reply["rebound"] = bool(shadowed) or any(
+            variables.get(k, self) is not v for k, v in self.given.items()
+        )
         if tidy:
             for name in shadowed:
                 del variables[name]
@@ -128,7 +130,9 @@ def _by_value(value: Any) -> Any:
     if isinstance(value, types.FunctionType):
         return value.__code__
     if isinstance(value, type) and value.__module__.startswith("ridgelib.answers"):
-        return {k: _by_value(v) for k, v in vars(value).items() if isinstance(v, types.FunctionType | property)}
+        return {
+            k: _by_value(v) for k, v in vars(value).items() if isinstance(v, types.FunctionType | property)
+        }
     return value if isinstance(value, int | str | Fraction) else type(value).__name__
 
 

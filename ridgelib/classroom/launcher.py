@@ -94,7 +94,9 @@ class Launcher:
         (their_input, requests), (replies, their_output) = os.pipe(), os.pipe()
         try:
             with self.lock:
-                socket.send_fds(self.control, [" ".join(["os", *modules]).encode()], [their_input, their_output])
+                socket.send_fds(
+                    self.control, [" ".join(["os", *modules]).encode()], [their_input, their_output]
+                )
                 pid = int(self.control.recv(32))
         finally:
             os.close(their_input)
@@ -106,7 +108,9 @@ class Launcher:
         environment = {name: os.environ[name] for name in inherited if name in os.environ} | ENVIRONMENT
         code = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); import ridgelib.classroom.kernel as k; k.main()"
         command = [sys.executable, "-P", "-c", code, *arguments]
-        return subprocess.Popen(command, env=environment, cwd=self.home.name, start_new_session=True, **options)
+        return subprocess.Popen(
+            command, env=environment, cwd=self.home.name, start_new_session=True, **options
+        )
 
 
 class Process:

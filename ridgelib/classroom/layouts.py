@@ -59,10 +59,14 @@ def _find(header: list[str], *names: str) -> int | None:
 
 def _columns(header: list[str], pattern: str) -> list[Column]:
     matches = [(i, re.fullmatch(pattern, title, re.I)) for i, title in enumerate(header)]
-    return [Column(i, match["title"].strip(), match.groupdict().get("max") or "") for i, match in matches if match]
+    return [
+        Column(i, match["title"].strip(), match.groupdict().get("max") or "") for i, match in matches if match
+    ]
 
 
-def _people(body: list[list[Field]], header: list[str], ids: list[int | None], *names: int | None) -> list[Person]:
+def _people(
+    body: list[list[Field]], header: list[str], ids: list[int | None], *names: int | None
+) -> list[Person]:
     names = names or (_find(header, "firstname"), _find(header, "lastname", "surname"))
     people = []
     for row in body:
@@ -83,7 +87,9 @@ def _canvas(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout 
             for column in columns:
                 column.maximum = at(row, column.index)
     ids = [number, _find(header, "sisuserid"), _find(header, "sisloginid")]
-    return Layout("canvas", sheet, header, columns, _people(body, header, ids, student, _find(header, "firstname")))
+    return Layout(
+        "canvas", sheet, header, columns, _people(body, header, ids, student, _find(header, "firstname"))
+    )
 
 
 def _brightspace(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout | None:
@@ -98,14 +104,21 @@ def _blackboard(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Lay
     if (username := _find(header, "username")) is None:
         return None
     columns = _columns(header, r"(?P<title>.+?)[ _]?\[Total[ _]Pts:[ _]?(?P<max>[\d.,]+).*?\][ _]?\|\d+")
-    return Layout("blackboard", sheet, header, columns, _people(body, header, [username, _find(header, "studentid")]))
+    return Layout(
+        "blackboard", sheet, header, columns, _people(body, header, [username, _find(header, "studentid")])
+    )
 
 
 def _moodle(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout | None:
     # The identifier reads "Participant 123" in some language, and Moodle puts it first.
     identifier = _find(header, "identifier") or next((i for i, title in enumerate(header) if title), 0)
     found = [(row, match) for row in body if (match := MOODLE_ID.fullmatch(at(row, identifier)))]
-    if not found or found[0][0] is not body[0] or sum(map(bool, header)) < 3 or re.search(r"\d", "".join(header)):
+    if (
+        not found
+        or found[0][0] is not body[0]
+        or sum(map(bool, header)) < 3
+        or re.search(r"\d", "".join(header))
+    ):
         return None
     name = _find(header, "fullname") or identifier + 1
     people = [Person(row, f"{at(row, name)} ({match[1]})", [match[1]], at(row, name)) for row, match in found]

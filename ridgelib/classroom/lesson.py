@@ -127,7 +127,9 @@ class Lesson:
     def _role(self, cell: Any) -> str:
         is_code = cell.cell_type == "code"
         if utils.is_task(cell) or (is_code and utils.is_grade(cell) and utils.is_solution(cell)):
-            raise self.fault(_id(cell, 0), "is marked by hand, which ridgelib allows for markdown answers only")
+            raise self.fault(
+                _id(cell, 0), "is marked by hand, which ridgelib allows for markdown answers only"
+            )
         if utils.is_grade(cell):
             return "check" if is_code else "written"
         if not is_code:

@@ -6,7 +6,9 @@ from datetime import datetime
 
 from dateutil import parser
 
-CANVAS = re.compile(r"(?P<name>.+?)_(?P<late>late_)?(?P<id>\d+)_(?:(?P<serial>\d+)_.+|(?:text|link)\.html)", re.I)
+CANVAS = re.compile(
+    r"(?P<name>.+?)_(?P<late>late_)?(?P<id>\d+)_(?:(?P<serial>\d+)_.+|(?:text|link)\.html)", re.I
+)
 CANVAS_ANONYMOUS = re.compile(r"(?P<late>late_)?(?P<name>anon)_(?P<id>[a-z0-9]+)_(?P<serial>\d+)_.+", re.I)
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?", re.I)
 BLACKBOARD = re.compile(r"(?P<stem>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?P<file>_.+|\.txt)", re.I)
@@ -38,7 +40,9 @@ def sender(entry: str, is_folder: bool, usernames: dict[str, tuple[str, str]]) -
         time = "{}-{}-{}T{}:{}:{}".format(*match["time"].split("-"))
         return Sender("blackboard", username.lower(), name or username, time)
     if not is_folder and (match := CANVAS_ANONYMOUS.fullmatch(entry) or CANVAS.fullmatch(entry)):
-        return Sender("canvas", match["id"], match["name"], "", int(match["serial"] or 0), bool(match["late"]))
+        return Sender(
+            "canvas", match["id"], match["name"], "", int(match["serial"] or 0), bool(match["late"])
+        )
     return None
 
 

@@ -40,13 +40,21 @@ def names(source: str) -> tuple[frozenset[str], frozenset[str]]:
             bound = {s.get_name() for s in scopes[0].get_symbols() if s.is_assigned() or s.is_imported()}
             for scope in scopes:
                 scopes += scope.get_children()
-                used = [s for s in scope.get_symbols() if s.is_referenced() and (s.is_global() or scope is scopes[0])]
+                used = [
+                    s
+                    for s in scope.get_symbols()
+                    if s.is_referenced() and (s.is_global() or scope is scopes[0])
+                ]
                 reads |= {symbol.get_name() for symbol in used} - certain
             sets |= bound
             if isinstance(statement, ast.Assign | ast.FunctionDef | ast.Import | ast.ImportFrom):
                 certain |= bound
             else:  # `x += 1` reads x too
-                reads |= bound - certain if any(isinstance(n, ast.AugAssign) for n in ast.walk(statement)) else set()
+                reads |= (
+                    bound - certain
+                    if any(isinstance(n, ast.AugAssign) for n in ast.walk(statement))
+                    else set()
+                )
     except (SyntaxError, RecursionError, ValueError):  # magics, or broken code: assume the most
         return frozenset(re.findall(r"\w+", source)), frozenset(assigned(source))
     return frozenset(reads), frozenset(sets)
@@ -55,9 +63,15 @@ def names(source: str) -> tuple[frozenset[str], frozenset[str]]:
 def _drop_stale_blanks(cells: list[Cell], code: dict[int, str]) -> None:
     """An untouched `name = ...` must not wipe out the answer that was typed in another cell."""
     slots = [cell.slot for cell in cells if cell.slot and cell.role == "answer"]
-    blanks = {dump: bound for slot in slots for dump, bound, _ in _statements(slot.released) if bound & asked(slot)}
+    blanks = {
+        dump: bound for slot in slots for dump, bound, _ in _statements(slot.released) if bound & asked(slot)
+    }
     answered = {
-        name for text in code.values() for dump, bound, _ in _statements(text) if dump not in blanks for name in bound
+        name
+        for text in code.values()
+        for dump, bound, _ in _statements(text)
+        if dump not in blanks
+        for name in bound
     }
     for i, text in code.items():
         rows = text.split("\n")

@@ -29,7 +29,11 @@ def label(lesson: Lesson, slot: Slot) -> str:
     """What to call a cell in a note."""
     for graded in lesson.graded:
         if slot in lesson.answer_slots(graded):
-            return "the written answer" if slot.role == "written" else f"the answer cell of {lesson.heading(graded)}"
+            return (
+                "the written answer"
+                if slot.role == "written"
+                else f"the answer cell of {lesson.heading(graded)}"
+            )
         if slot is graded:
             return f"the check of {lesson.heading(graded)}"
     return f"cell {slot.id}"
@@ -75,7 +79,9 @@ def _match(lesson: Lesson, cells: list[Cell], notes: list[str]) -> list[Cell]:
                 notes.append(f"The type of {label(lesson, slot)} was changed back.")
     known = lines(slot.released for slot in lesson.slots if slot.role in ("check", "text"))
     # Pieces of our own cells, left over from a split, are not the student's work.
-    cells = [c for c in cells if c.slot or (id(c) not in copies and (c.images or not lines([c.source]) <= known))]
+    cells = [
+        c for c in cells if c.slot or (id(c) not in copies and (c.images or not lines([c.source]) <= known))
+    ]
 
     for slot in lesson.slots:
         if slot.id in claims or slot.role not in ("answer", "written"):
@@ -122,7 +128,9 @@ def _merge(lesson: Lesson, cells: list[Cell], notes: list[str]) -> list[Cell]:
 
     for cell in cells:
         if cell.slot is None:
-            while done < len(slots) and slots[done].id not in theirs and slots[done].role in ("given", "text"):
+            while (
+                done < len(slots) and slots[done].id not in theirs and slots[done].role in ("given", "text")
+            ):
                 advance(done + 1)  # a deleted set-up cell goes before the code that needs it
             rebuilt.append(cell)
             continue

@@ -20,12 +20,16 @@ def write_report(folder: ClassFolder, rows: list[Standing]) -> None:
         by_lesson[row.lesson].append(row)
     unused = sorted(load_unused(folder).items())
     shared = {
-        (r.lesson.name, r.record.typed_id, *sorted([r.student, *r.shares_id_with])) for r in rows if r.shares_id_with
+        (r.lesson.name, r.record.typed_id, *sorted([r.student, *r.shares_id_with]))
+        for r in rows
+        if r.shares_id_with
     }
     page = PAGES.get_template("report.html").render(
         name=folder.root.name,
         rows=rows,
-        by_status={s: [r for r in rows if r.status == s] for s in ("held", "missing", "needs_marking", "graded")},
+        by_status={
+            s: [r for r in rows if r.status == s] for s in ("held", "missing", "needs_marking", "graded")
+        },
         shared=sorted(shared),
         unused=[item for item in unused if item[1] != "is clutter"],
         clutter=[name for name, reason in unused if reason == "is clutter"],
@@ -81,7 +85,9 @@ def item_statistics(rows: list[Standing], cell: str) -> dict[str, float | None]:
     """A question's mean, and its correlation with the sum of the other automatically marked questions."""
     answered = [row for row in rows if row.marks[cell].score is not None]
     scores = [row.marks[cell].score or 0 for row in answered]
-    rest = [round(sum(row.marks[c].score or 0 for c in row.record.verdicts if c != cell), 4) for row in answered]
+    rest = [
+        round(sum(row.marks[c].score or 0 for c in row.record.verdicts if c != cell), 4) for row in answered
+    ]
     # A blank written answer is marked at once, so until the rest are marked the mean would be of blanks alone.
     if not scores or len(answered) < len(rows):
         return {"mean": None, "correlation": None}

@@ -75,7 +75,9 @@ def _look_further_down(
         later = {name for k in code if k > i and cells[k].by_student for name in names(code[k])[1]}
         unfinished = {v.part for v in first if v.state != "right"}
         needs_helper = any(session.call_errors.get(part) == "NameError" for part in unfinished)
-        if not (unfinished and (later & {*unfinished, *["student_id"] * bool(question.pools)} or needs_helper)):
+        if not (
+            unfinished and (later & {*unfinished, *["student_id"] * bool(question.pools)} or needs_helper)
+        ):
             continue
         for part in later & unfinished:
             session.stopped_functions.pop(part, None)
@@ -126,14 +128,18 @@ def _explain(lesson: Lesson, cells: list[Cell], result: Score) -> None:
                 cause = outside or verdict.message
                 result.holds.append(f"{title} may need something that the grader lacks or forbids ({cause}).")
             if verdict.message == NEEDS_ID:
-                result.holds.append(f"{title} is answered, but no student id was typed, so its numbers are not known.")
+                result.holds.append(
+                    f"{title} is answered, but no student id was typed, so its numbers are not known."
+                )
             elif verdict.message.startswith(("The function ran", "The function crashed")):
                 result.notes.append(f"In {title}: {verdict.message}")
 
 
 def _tried(name: str, cells: list[Cell], result: Score) -> list[dict[str, str]]:
     """The errors of the student's extra cells that would have set this name."""
-    return [e for i, e in result.errors.items() if cells[i].role == "extra" and name in names(cells[i].source)[1]]
+    return [
+        e for i, e in result.errors.items() if cells[i].role == "extra" and name in names(cells[i].source)[1]
+    ]
 
 
 def _environmental(family: str) -> bool:

@@ -61,7 +61,9 @@ class Session:
         try:
             reply = self._ask("call", name, arguments)
         except Stopped as stopped:
-            outcome = Outcome(problem=f"The function {stopped}.", error="MemoryError" * ("memory" in str(stopped)))
+            outcome = Outcome(
+                problem=f"The function {stopped}.", error="MemoryError" * ("memory" in str(stopped))
+            )
             return self.stopped_functions.setdefault(name, outcome)
         if "floats" in reply:
             return Outcome(np.frombuffer(base64.b64decode(reply["floats"])).reshape(reply["shape"]))

@@ -11,7 +11,9 @@ from typing import Any
 from ..answers.parts import Mistake, Part, ValuePart
 from .lesson import Lesson, Slot
 
-WRITTEN = "(Simulated student.) The penalty trades a little fit for smaller coefficients, as $\\lambda$ grows."
+WRITTEN = (
+    "(Simulated student.) The penalty trades a little fit for smaller coefficients, as $\\lambda$ grows."
+)
 
 
 @dataclass
@@ -30,7 +32,9 @@ class Student:
         by_id = dict(zip((slot.id for slot in lesson.slots), cells, strict=True))
         for slot in lesson.slots:
             if slot.role == "answer":
-                source = re.sub(r"(?m)^.*(### (BEGIN|END) SOLUTION|\w = \.\.\.(  #.*)?$).*\n?", "", slot.master)
+                source = re.sub(
+                    r"(?m)^.*(### (BEGIN|END) SOLUTION|\w = \.\.\.(  #.*)?$).*\n?", "", slot.master
+                )
                 by_id[slot.id]["source"] = re.sub(
                     r"(?m)^student_id = .*", lambda _: f"student_id = {self.id!r}", source
                 ).strip()
@@ -61,7 +65,9 @@ def commit(lesson: Lesson, slot: Slot, part: Part, mistake: Mistake, student_id:
     functions = {node.name: node for node in ast.parse(slot.master).body if isinstance(node, ast.FunctionDef)}
     used = [mistake.value.__name__]
     for name in used:
-        used += {n.id for n in ast.walk(functions[name]) if isinstance(n, ast.Name) and n.id in functions} - set(used)
+        used += {
+            n.id for n in ast.walk(functions[name]) if isinstance(n, ast.Name) and n.id in functions
+        } - set(used)
     source = "\n".join(ast.unparse(functions[name]) for name in reversed(used))
     return re.sub(r"\b_(?=[a-z])", "my_", source.replace(f"def {used[0]}(", f"def {part.name}("))
 
@@ -72,7 +78,9 @@ def rounding_early(lesson: Lesson, student_id: str) -> Student:
         if isinstance(part, ValuePart) and part.form.kind in ("number", "vector"):
             key, _ = lesson.questions[slot.id].solution(part.name, student_id)
             values = [round(float(value), 2) for value in key.values]
-            student.answers[part.name] = f"{part.name} = {values if part.form.kind == 'vector' else values[0]}"
+            student.answers[part.name] = (
+                f"{part.name} = {values if part.form.kind == 'vector' else values[0]}"
+            )
     return student
 
 

@@ -34,16 +34,24 @@ def inputs(folder: ClassFolder, lesson: Lesson, history: History) -> str:
     return digest([lesson.digest, attempt.id, attempt.time, history.holds(), history.settled, folder.limits])
 
 
-def is_current(folder: ClassFolder, lesson: Lesson, history: History, record: Record, marks: dict[str, Mark]) -> bool:
+def is_current(
+    folder: ClassFolder, lesson: Lesson, history: History, record: Record, marks: dict[str, Mark]
+) -> bool:
     """False also if something else, such as `nbgrader autograde`, has rewritten the automatic marks."""
-    intact = all(slot.id in marks and marks[slot.id].auto == record.scores.get(slot.id) for slot in lesson.graded)
+    intact = all(
+        slot.id in marks and marks[slot.id].auto == record.scores.get(slot.id) for slot in lesson.graded
+    )
     return intact and record.inputs == inputs(folder, lesson, history)
 
 
-def standings(folder: ClassFolder, lessons: dict[str, Lesson], histories: Histories, book: Gradebook) -> list[Standing]:
+def standings(
+    folder: ClassFolder, lessons: dict[str, Lesson], histories: Histories, book: Gradebook
+) -> list[Standing]:
     """A row for every known student, in each lesson that anyone has handed in."""
     records, marks, late = book.records(), book.marks(), book.late()
-    students = sorted({*book.students(), *(student for student, _ in histories)}, key=lambda s: (s.casefold(), s))
+    students = sorted(
+        {*book.students(), *(student for student, _ in histories)}, key=lambda s: (s.casefold(), s)
+    )
     rows = []
     for name in sorted({lesson for _, lesson in histories}):
         lesson, typed = lessons[name], defaultdict(list)

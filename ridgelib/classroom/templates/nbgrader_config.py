@@ -1,6 +1,4 @@
-from traitlets.config import get_config
-
-c = get_config()
+c = get_config()  # noqa: F821 - nbgrader supplies it
 
 # Answer cells carry their own `...`, and a student copy must run without raising.
 c.ClearSolutions.code_stub = {"python": ""}
