@@ -34,7 +34,8 @@ class ExactFit:
 
     def _repr_markdown_(self) -> str:
         n, p = len(self.dual), len(self.coef)
-        title = rf"**Exact ridge fit at** $\lambda = {sp.latex(self.lam)}$"
+        where = "for any $" if self.lam.is_Symbol else r"at $\lambda = "
+        title = f"**Exact ridge fit** {where}{sp.latex(self.lam)}$"
         if max(n, p) > 8:
             return f"{title}: {n} samples and {p} genes, too many to typeset. See `.coef` and `.dual`."
         system, side, q, coef = map(sp.latex, (self.system, self.right_side, self.dual, self.coef))

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from .ridge import fit
 from .validation import Validation
 
 # Okabe and Ito's palette. Line styles and markers differ too, so colour never works alone.
@@ -126,12 +127,12 @@ def objective(X: Any, y: Any, lam: float, *, reach: float = 3, **frame: Any) -> 
     height = np.sum((y - grid @ X.T) ** 2, axis=-1) + lam * np.sum(grid**2, axis=-1)
     # Contours of the square root are evenly spaced on a bowl.
     axes.contour(*grid.T, np.sqrt(height - height.min()).T, levels=10, colors=COLOURS[5], linewidths=1)
-    best, _, rank, _ = np.linalg.lstsq(X.T @ X + lam * np.eye(2), X.T @ y, rcond=None)
-    if rank == 2:
-        axes.plot(*best, "o", color=COLOURS[1], ms=8, label="the minimum")
-    else:
+    shortest, _, rank, _ = np.linalg.lstsq(X, y, rcond=None)
+    if rank < 2:
         flat = np.linalg.svd(X)[2][-1]
-        axes.axline(tuple(best), tuple(best + flat), color=COLOURS[1], lw=2.5, label="all minima")
+        axes.axline(tuple(shortest), tuple(shortest + flat), color=COLOURS[1], lw=2.5, label="least misfit")
+    if lam > 0:
+        axes.plot(*fit(X, y, lam).coef, "o", color=COLOURS[0], ms=8, label="the ridge minimum")
     axes.plot(0, 0, "+", color="black", ms=10, label="β = 0")
     axes.set_aspect("equal")
     return _finish(axes, **{"xlabel": "coefficient β₁", "ylabel": "coefficient β₂", **frame})

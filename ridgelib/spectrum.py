@@ -46,6 +46,7 @@ class Spectrum:
             self.U, d, self.V = thin_svd(Z, overwrite=training.owns_Z)
             self.d2, self.z = d**2, self.U.T @ y
             self._warn_if_inaccurate(smallest_lam)
+            del training.Z  # U, d and V have taken its place
         elif len(Z) <= Z.shape[1]:
             self.U, self.z = vectors, vectors.T @ y
         else:
@@ -65,12 +66,12 @@ class Spectrum:
         dz = self.dz if self.U is None else np.sqrt(self.d2) * self.z
         return (self.gain(lams) * dz) @ self.V.T
 
-    def predict(self, X: Array, lams: Array) -> Array:
-        """Predictions for new rows, one row a penalty."""
-        rows = self.training.transform(X)
+    def residuals(self, X: Array, y: Array, lams: Array) -> Array:
+        """y minus the predictions for new rows, one row a penalty."""
+        rows, y = self.training.transform(X), self.training.y_mean.subtract_from(y)
         if self.V is None:
-            return self._dual(lams) @ (self.training.Z @ rows.T) + self.training.y_mean
-        return self.coefs(lams) @ rows.T + self.training.y_mean
+            return y - self._dual(lams) @ (self.training.Z @ rows.T)
+        return y - self.coefs(lams) @ rows.T
 
     def coordinates(self) -> Array:
         """UD: each sample's coordinates along the directions. Ridge predicts the same from these."""

@@ -1,10 +1,28 @@
 """Centre and scale training rows, and carry the same steps over to new rows."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from .inputs import Array
 
 EPS = float(np.finfo(float).eps)
+
+
+class Mean(NamedTuple):
+    """A mean in two pieces, taken off in turn: exact for a constant gene, and nearly so under a large offset."""
+
+    first_row: Any = 0.0
+    rest: Any = 0.0
+
+    @property
+    def value(self) -> Any:
+        return self.first_row + self.rest
+
+    def subtract_from(self, values: Array) -> Array:
+        centred = values - self.first_row
+        centred -= self.rest
+        return centred
 
 
 class Training:
@@ -21,17 +39,16 @@ class Training:
             raise ValueError("X needs at least 2 training rows to fit an intercept.")
         self.intercept = intercept
         self.owns_Z = overwrite or intercept or standardize
-        self.mean, self.scale, self.y_mean = np.zeros(p), np.ones(p), 0.0
+        self.x_mean, self.y_mean, self.scale = Mean(np.zeros(p)), Mean(), np.ones(p)
         if intercept or standardize:
             centred, mean = centre(X, overwrite and intercept)
             if intercept:
-                X, self.mean = centred, mean
-                y, y_mean = centre(y)
-                self.y_mean = float(y_mean)
+                X, self.x_mean = centred, mean
+                y, self.y_mean = centre(y)
             if standardize:
                 deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / self.n)
                 # A spread in the last bits only is rounding: that gene is constant and is not scaled.
-                self.scale = np.where(deviation > 2 * EPS * np.abs(mean), deviation, 1.0)
+                self.scale = np.where(deviation > 2 * EPS * np.abs(mean.value), deviation, 1.0)
                 X = np.multiply(X, 1 / self.scale, out=centred)
         if intercept:
             X[1:] -= X[0] / (1 + np.sqrt(self.n))
@@ -40,7 +57,7 @@ class Training:
 
     def transform(self, X: Array) -> Array:
         """New rows, centred and scaled with the training rows' means and deviations."""
-        rows = X - self.mean
+        rows = self.x_mean.subtract_from(X)
         rows /= self.scale
         return rows
 
@@ -56,14 +73,12 @@ class Training:
     def original_units(self, coefs: Array) -> tuple[Array, Array]:
         """Coefficients and intercepts that apply to X as it was given."""
         coefs /= self.scale
-        return coefs, self.y_mean - coefs @ self.mean
+        return coefs, self.y_mean.value - coefs @ self.x_mean.value
 
 
-def centre(values: Array, overwrite: bool = False) -> tuple[Array, Array]:
-    """Columns minus their means, and the means."""
-    # Taking off the first row first is exact for a constant gene and nearly so under a large offset.
-    first = values[0].copy()
-    centred = np.subtract(values, first, out=values if overwrite else None)
+def centre(values: Array, overwrite: bool = False) -> tuple[Array, Mean]:
+    first_row = values[0].copy()
+    centred = np.subtract(values, first_row, out=values if overwrite else None)
     rest = np.ones(len(values)) @ centred / len(values)
     centred -= rest
-    return centred, first + rest
+    return centred, Mean(first_row, rest)

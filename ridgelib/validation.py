@@ -105,7 +105,7 @@ def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:
 def _refit(X: Array, y: Array, lams: Array, held: Any, intercept: bool, standardize: bool) -> Array:
     """Residuals of the held rows, from a fit that never sees them."""
     training = Training(X[~held], y[~held], intercept, standardize, overwrite=True)
-    return y[held] - Spectrum(training, lams.min()).predict(X[held], lams)
+    return Spectrum(training, lams.min()).residuals(X[held], y[held], lams)
 
 
 def _coordinates(spectrum: Spectrum) -> Array:
@@ -122,16 +122,18 @@ def _leave_one_out(X: Array, y: Array, lams: Array, intercept: bool) -> Array:
         U = training.by_sample(spectrum.U, np.eye(len(spectrum.d2)))
         return (gain * spectrum.z) @ U.T / (gain @ (U**2).T)
 
-    UD, condition, centred = spectrum.coordinates(), spectrum.condition, y - training.y_mean
+    UD, condition, centred = spectrum.coordinates(), spectrum.condition, training.y_mean.subtract_from(y)
     del spectrum, training  # Z is as large as X: let it go before the residuals take their room
     residuals = (gain * (centred @ UD)) @ UD.T
+    cancelled = np.zeros(len(y), bool)
     for start in range(0, len(y), 1024):
         block = slice(start, start + 1024)
         one_minus_h = 1 - intercept / len(y) - gain @ (UD[block] ** 2).T
-        # Where h is nearly 1 the subtraction has cancelled, so those few samples are refitted.
-        cancelled = one_minus_h.min(axis=0) < 1e9 * EPS * condition
-        one_minus_h[:, cancelled] = 1
+        cancelled[block] = one_minus_h.min(axis=0) < 1e9 * EPS * condition
+        one_minus_h[:, cancelled[block]] = 1
         residuals[:, block] = (centred[block] - residuals[:, block]) / one_minus_h
-        for i in start + np.flatnonzero(cancelled):
-            residuals[:, [i]] = _refit(X, y, lams, np.arange(len(y)) == i, intercept, False)
+    del UD
+    # Where h is nearly 1 the subtraction has cancelled, so those few samples are refitted.
+    for i in np.flatnonzero(cancelled):
+        residuals[:, [i]] = _refit(X, y, lams, np.arange(len(y)) == i, intercept, False)
     return residuals

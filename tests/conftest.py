@@ -1,10 +1,14 @@
 import csv
+import os
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from ridgelib.classroom.folder import ClassFolder, Limits
 from ridgelib.classroom.grade import grade
@@ -84,3 +88,20 @@ def write_zip(target, files, time=(2027, 1, 5, 12, 0, 0)):
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name, time), data, zipfile.ZIP_DEFLATED)
     return target
+
+
+def ridgelib(*arguments, check=True, python=()):
+    command = [sys.executable, *python, "-m", "ridgelib.classroom", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path:
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -1,6 +1,7 @@
 """The rules for marking one part of a question: a value, or a function."""
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -73,12 +74,17 @@ class ValuePart(Part):
         if not answer.values:
             return self.unread(answer.problem)
         if self.key is None:
-            return self.unread(answer.problem) if answer.problem else self.verdict("unchecked", 1)
+            if answer.problem:
+                return self.unread(answer.problem)
+            short = not answer.latex and re.search(r"\.\d{2,3}(?!\d)", answer.text)
+            return self.verdict(
+                "unchecked", 1, "If this is rounded, give four places or a fraction." if short else ""
+            )
         key = self.expected(self.key, givens)
         if agree(answer, key):
             return self.verdict("right", 1)
         if rounds(answer, key):
-            message = "The value is right but cut short. Give a fraction, or at least four decimal places."
+            message = "This is close, but not right to four decimal places. Keep fractions, and round only at the end."
             return self.verdict("rounded", 0.5, "", Mistake(None, ROUNDED, message))
         for route in self.follows:
             if followed := self._follow_through(route, answer, givens, slipped):
@@ -111,7 +117,9 @@ class ValuePart(Part):
             return None
         listed = " and ".join(f"`{name}`" for name in used)
         if all(verdict.state in ("right", "rounded") for _, verdict in used.values()):
-            message = f"The method is right, but rounding {listed} spoilt the last digits. Round at the end."
+            message = (
+                f"The method is right, but the rounding in {listed} has grown here. Carry fractions forward."
+            )
             return self.verdict("rounded", 0.5, "", Mistake(None, ROUNDED, message))
         return self.verdict(
             "follows", 0.5, f"This step is right for your {listed}. Mend that, and this follows."
@@ -190,11 +198,11 @@ def agree(answer: Reading, key: Reading) -> bool:
 
 
 def rounds(answer: Reading, key: Reading) -> bool:
-    """Whether the answer is the key rounded to two or three decimal places."""
+    """Whether the answer is the key rounded to two places, or is good to three."""
 
     def fits(a: Fraction, exact: bool, k: Fraction) -> bool:
         short = any((a * unit).denominator == 1 and 2 * unit * abs(a - k) <= 1 for unit in (100, 1000))
-        return a == k if exact else short or abs(a - k) <= TOLERANCE
+        return a == k if exact else (short and a != 0) or abs(a - k) <= 10 * TOLERANCE
 
     return len(answer.values) == len(key.values) and all(map(fits, answer.values, answer.exact, key.values))
 

@@ -12,7 +12,9 @@ import numpy as np
 
 LONGEST_TEXT = 500
 NOT_ANSWERED = "Not answered yet."
-DECIMAL_COMMA = "This looks like a decimal comma. Python needs a point: `0.125`, not `0,125`."
+DECIMAL_COMMA = (
+    "This looks like a decimal comma. Python needs a point: `0.125`, not `0,125`. And write 1000, not 1,000."
+)
 
 
 class Unreadable(Exception):
@@ -108,7 +110,7 @@ def _scalar(value: Any) -> tuple[Fraction, bool, str]:
 def _number_from_text(text: str) -> Any:
     text = text.strip().replace("−", "-")
     if re.fullmatch(r"[-+]?\d*,\d+", text):
-        raise Unreadable(DECIMAL_COMMA + " Write thousands with no separator.")
+        raise Unreadable(DECIMAL_COMMA)
     if re.fullmatch(r"[-+]?\d+(\s*/\s*0*[1-9]\d*)?", text):
         return Fraction(text.replace(" ", ""))
     if match := re.fullmatch(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)", text):

@@ -1,7 +1,6 @@
 """Take downloads into the class: find each student's notebook, keep the originals, list what was not used."""
 
 import json
-import shutil
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -67,7 +66,7 @@ class Intake:
             self._take(SUBMITTED, self._new_in_submitted(submitted), SUBMITTED)
             for path, files in sorted(listed.items()):
                 handed = list(downloads.attribute(files, self.lessons, zipped=path.is_file()))
-                self._take(str(path.resolve()), handed, path.resolve().name)
+                self._take(digest(path.resolve()), handed, path.resolve().name)
         write(self.folder.originals / "unused.json", json.dumps(self.unused, indent=1))
         for history in self.histories.values():
             self._place(history)
@@ -111,7 +110,9 @@ class Intake:
             self._add(uploads.setdefault(key, Upload(download, sender, item.entry)), item)
         usual = Counter(lesson for upload in uploads.values() for lesson in _worked(upload))
         usual = usual or Counter(p.lesson for u in uploads.values() for p in u.papers if p.lesson)
-        in_class = {lesson for _, lesson in self.histories}
+        in_class = {lesson for _, lesson in self.histories} or {
+            n for n, lesson in self.lessons.items() if lesson.graded
+        }
         fallback = max(usual, key=usual.__getitem__, default=min(in_class) if len(in_class) == 1 else None)
         namesakes = Counter(name for _, name in {(u.sender.id, u.sender.name) for u in uploads.values()})
         self.known = {(a.lms, a.lms_id): h.student for h in self.histories.values() for a in h.attempts}
@@ -242,7 +243,8 @@ class Intake:
             in_place = upload.download == SUBMITTED or (
                 upload.download == current.download and sender.lms in ("folder", "moodle")
             )
-            stale = attempt.time == current.time or (not upload.dated and attempt.time < current.time)
+            undated = sender.lms == "folder" and not upload.dated
+            stale = attempt.time[:19] == current.time[:19] or (undated and attempt.time < current.time)
             if in_place and stale and attempt.id != current.id and attempt.content != current.content:
                 attempt.time = _just_after(current.time)
         for earlier in history.attempts:
@@ -258,10 +260,11 @@ class Intake:
             source = history.notebook(self.folder)
             wanted = {f"{history.lesson}.ipynb": source.read_bytes()} if source else {}
             if wanted and current.time:
-                wanted["timestamp.txt"] = f"{current.time.replace('T', ' ')} UTC".encode()
+                wanted["timestamp.txt"] = f"{current.time[:19].replace('T', ' ')} UTC".encode()
             for old in target.glob("*") if target.is_dir() else []:
-                if old.name not in wanted:
-                    shutil.rmtree(old) if old.is_dir() and not old.is_symlink() else old.unlink()
+                # Only what `originals/` holds a copy of.
+                if old.name not in wanted and old.is_file() and old.stat().st_size <= downloads.LARGEST_FILE:
+                    old.unlink()
             for name, data in wanted.items():
                 write(target / name, data)
         placed = _signature(downloads.files_in(target)) if target.is_dir() else ""
@@ -294,7 +297,7 @@ def _choose(papers: list[Paper]) -> tuple[Paper | None, list[str], list[str]]:
             "more work" if best.work - other.work else "the same work"
         )
         notes.append(f"{other.name} {other.problem}.")
-    if not best.work and any(paper.problem and paper.lesson and paper not in others for paper in papers):
+    if not best.work and faults:  # the work may be in a file that could not be used
         holds += [f"{best.name} has no answers.", *faults]
     return best, notes, holds
 
@@ -305,6 +308,6 @@ def _signature(files: list[File]) -> str:
 
 def _just_after(time: str) -> str:
     try:
-        return (datetime.fromisoformat(time) + timedelta(seconds=1)).isoformat()
+        return (datetime.fromisoformat(time) + timedelta(microseconds=1)).isoformat()
     except ValueError:
         return datetime.now().isoformat()

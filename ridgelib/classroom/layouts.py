@@ -117,7 +117,7 @@ def _moodle(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout 
         not found
         or found[0][0] is not body[0]
         or sum(map(bool, header)) < 3
-        or re.search(r"\d", "".join(header))
+        or re.search(r"[\d\0]", "".join(header))
     ):
         return None
     name = _find(header, "fullname") or identifier + 1

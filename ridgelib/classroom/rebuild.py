@@ -142,7 +142,7 @@ def _merge(lesson: Lesson, cells: list[Cell], notes: list[str]) -> list[Cell]:
             advance(at + 1 if all(slot.id not in anchors for slot in slots[done:at]) else done)
         elif cell.by_student and at < done:
             rebuilt.append(cell)
-        elif not (cell.role == "text"):
+        elif cell.role != "text":
             notes.append(f"A cell had been moved, and {label(lesson, cell.slot)} was put back in its place.")
     advance(len(slots))
     return rebuilt

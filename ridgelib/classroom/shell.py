@@ -98,6 +98,9 @@ class Shell(InteractiveShell):
             for mime, value in data.items()
             if mime in SHOWN
         }
+        if kept.keys() == {"text/plain"}:
+            Stream(self, "stdout").write(kept["text/plain"] + "\n")
+            return
         self.space -= sum(map(len, kept.values()))
         if self.space < 0 or len(self.outputs) >= MOST_OUTPUTS:
             kept = {"text/plain": "… (output cut)"}

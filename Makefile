@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# A real expression table for `make bench`: a sample id, the response, then the genes.
+DATA ?=
+
+.PHONY: demo lab test notebooks bench
+
+demo: .venv/installed
+	$(BIN)/ridgelib demo
+
+lab: .venv/installed
+	$(BIN)/python -m jupyterlab notebooks
+
+test: .venv/installed-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest -n 2
+
+notebooks: .venv/installed
+	$(BIN)/ridgelib release solutions notebooks
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/numerics.py $(DATA)
+	$(BIN)/python benchmarks/grading.py
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

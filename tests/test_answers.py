@@ -1,0 +1,232 @@
+"""Reading and marking one answer."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ridgelib
+from ridgelib.answers import Practice, Question, own_numbers
+from ridgelib.answers.namespace import Namespace
+
+LAM = sp.Symbol("lambda", positive=True)
+
+
+class AlwaysEqual:
+    def __eq__(self, other):
+        return True
+
+    def __float__(self):
+        return 5 / 6
+
+
+class EqualFloat(float):
+    __eq__ = __le__ = __ge__ = AlwaysEqual.__eq__
+
+
+def mark(kind, key, answer, *options, **named):
+    question = Question("Q", reread="R")
+    getattr(question, kind)("x", *options, **named)
+    question.key("x", key)
+    [verdict] = question.mark(Namespace({"x": answer}))
+    return verdict
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [25 / 30, 0.8333, "25/30", " 5 / 6 ", "0.8333", "83.33%", "1 - 1/6", Fraction(5, 6), Fraction(5 / 6)]
+    + [
+        Decimal("0.83333"),
+        np.float32(5 / 6),
+        np.array([[5 / 6]]),
+        sp.Rational(5, 6),
+        sp.Float(5 / 6),
+        [5 / 6],
+    ],
+    ids=repr,
+)
+def test_spellings_of_a_number(answer):
+    assert mark("number", "5/6", answer).earned == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "earned"),
+    [
+        (0.83, 0.5),
+        ("0.833", 0.5),
+        (0.8, 0),
+        (0.84, 0),
+        (0.8334, 0.5),
+        (0.8339, 0),
+        ("8333/10000", 0),
+        (EqualFloat(7), 0),
+    ],
+)
+def test_near_misses(answer, earned):
+    assert mark("number", "5/6", answer).earned == earned
+
+
+@given(st.fractions(-1000, 1000, max_denominator=1000))
+def test_four_places_always_pass_and_a_thousandth_off_never_does(key):
+    for answer in (key, str(key), float(key), round(float(key), 4), f"{float(key):.4f}"):
+        assert mark("number", key, answer).earned == 1
+    assert mark("number", key, float(key) + 0.001).earned < 1
+    assert mark("number", key, round(float(key), 2)).earned >= 0.5
+
+
+KINDS = [("number", 1), ("vector", [1, 2], 2), ("truth", False), ("choice", "b", "abc"), ("formula", "lam")]
+NONSENSE = [
+    None,
+    float("nan"),
+    np.inf,
+    np.ones((3, 3)),
+    "banana",
+    AlwaysEqual(),
+    {},
+    print,
+    1j,
+    "1/0",
+    10**5000,
+]
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind[0])
+@pytest.mark.parametrize("answer", NONSENSE, ids=range(len(NONSENSE)))
+def test_nonsense_earns_nothing_and_gets_a_plain_message(kind, answer):
+    verdict = mark(kind[0], kind[1], answer, *kind[2:])
+    assert (verdict.earned, verdict.state) == (0, "unreadable") and verdict.message.endswith(".")
+
+
+@given(
+    st.sampled_from(KINDS),
+    st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=8), st.lists),
+)
+def test_marking_never_raises(kind, answer):
+    assert 0 <= mark(kind[0], kind[1], answer, *kind[2:]).earned <= 1
+
+
+@pytest.mark.parametrize("answer", [(0, 8333), "0,8333"])
+def test_a_decimal_comma_is_named(answer):
+    assert "decimal comma" in mark("number", "5/6", answer).message
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [[0.625, "1/8"], (5 / 8, 0.125), np.array([[0.625], [0.125]]), np.matrix([0.625, 0.125]), "(5/8, 1/8)"]
+    + [sp.Matrix([5, 1]) / 8, pd.Series([0.625, 0.125]), "0.625 0.125"],
+    ids=range(8),
+)
+def test_spellings_of_a_vector(answer):
+    assert mark("vector", "5/8, 1/8", answer, 2).earned == 1
+
+
+@pytest.mark.parametrize("answer", ["a, c", "CA", ["c", "A"], {"a", "c"}, "(a) and (c)", " a c "])
+def test_spellings_of_a_choice(answer):
+    assert mark("choice", "a, c", answer, "abcd", many=True).earned == 1
+    assert mark("choice", "a", answer, "abcd", many=True).earned == 0
+    assert mark("choice", "a", answer, "abcd").message == "Choose one letter only."
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "2lam/(lam^2 + 3lam)*3",
+        "6/(λ+3)",
+        "6 / (3 + lambda)",
+        "3/(0.5lam + 1.5)",
+        "6λ/(λ² + 3λ)",
+        6 / (LAM + 3),
+    ]
+    + [6 / (sp.sqrt(sp.Symbol("lam") ** 2) + 3), sp.Matrix([6 / (sp.Dummy("lam") + 3)])],
+    ids=range(8),
+)
+def test_spellings_of_a_formula(answer):
+    assert mark("formula", "6/(lam + 3)", answer).earned == 1
+    assert mark("formula", "6/(lam + 3.000001)", answer).earned == 0
+
+
+def test_formulas_keep_their_symbols_apart_and_run_no_code():
+    assert mark("formula", "d/s", "s/d", "d s").earned == 0
+    assert "no symbol but `lam`" in mark("formula", "lam", "__import__('os')").message
+    assert mark("number", "sqrt(3)", "√3").earned == mark("number", "sqrt(3)", 1.7321).earned == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "earned", "state"),
+    [
+        ("1/6", "1/3", 0.5, "follows"),
+        (0.83, 1.66, 0.5, "rounded"),
+        (0.8333, 1.6666, 0.5, "rounded"),
+        ("1/6", "5/3", 1, "right"),
+        (0, 0, 0, "wrong"),
+        (1, 2, 0, "wrong"),
+        ("1/6", 7, 0, "wrong"),
+    ],
+)
+def test_follow_through(first, second, earned, state):
+    question = Question("Q", reread="R")
+    question.number("a", "b")
+    question.key("a", "5/6")
+    question.key("b", "5/3", follows=lambda a: 2 * a)
+    verdict = question.mark(Namespace({"a": first, "b": second}))[1]
+    assert (verdict.earned, verdict.state) == (earned, state)
+
+
+@pytest.mark.parametrize(
+    ("function", "earned", "words"),
+    [
+        (lambda x: x * 2, 2, ""),
+        (lambda x: np.multiply(x, 2, out=x)[:, None], 2, ""),
+        (lambda x: (np.log(0), print("noise"), 2 * x)[2], 2, ""),
+        (lambda x: 2 * x[:2], 1, "shape (2,) where (3,)"),
+        (lambda x: None, 0, "`return` missing"),
+        (lambda x: 1 / 0, 0, "ZeroDivisionError"),
+        (lambda x: exit(), 0, "SystemExit"),
+        (lambda x: x * np.nan, 0, "NaN"),
+        (lambda x: ridgelib.fit(np.eye(len(x)), 4 * x, 1).coef, 0, "hands its work to ridgelib"),
+        (3, 0, "must be a function"),
+    ],
+)
+def test_functions(function, earned, words, capsys):
+    question = Question("Q", reread="R")
+    question.function("f", example=(np.ones(2),), shape=(2,), points=2)
+    question.key(
+        "f", lambda x: x + x, cases={"two": (np.array([1.0, 2]),), "three": (np.array([1.0, 2, 3]),)}
+    )
+    for _ in range(2):  # a function that changes its argument must not spoil the cases
+        [verdict] = question.mark(Namespace({"f": function}))
+        assert verdict.earned == earned and words in verdict.message
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_visible_check_shows_the_reading_but_no_verdict(monkeypatch):
+    question = Question("Q", reread="R")
+    question.number("a", "b", "c")
+    result = eval("question.result()", {"question": question, "a": "25/30", "b": "<script>"})
+    page = result._repr_html_()
+    assert "<code>5/6</code>" in page and "has not been checked" in page and "Not answered" in page
+    assert "<script>" not in page
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    with pytest.raises(ValueError, match="has no key"):
+        question.result()
+
+
+def test_practice_unfolds_one_hint_at_a_time():
+    practice = Practice("P", reread="R", hints=["first", "second"])
+    practice.number("a")
+    practice.key("a", 1, "the working")
+    page = practice.result()._repr_html_()
+    assert page.index("first") < page.index("second") < page.index("the working") < page.index("</details>")
+
+
+def test_own_numbers_are_fixed_by_the_id():
+    # SHA-256 of "ab1234/k" is what every platform must draw from.
+    assert {own_numbers(typed, k=range(1000)).k for typed in ("ab1234", " AB 1234 ")} == {148}
+    assert own_numbers(1234, k=range(1000)).k == own_numbers("1234", k=range(1000)).k
+    with pytest.raises(AttributeError, match="Type your `student_id`"):
+        own_numbers(..., k=[1]).k  # noqa: B018
