@@ -58,9 +58,11 @@ def compare(name, X, y):
     search = GridSearchCV(
         pipeline, {"ridge__alpha": LAMS[::step]}, cv=10, scoring="neg_mean_squared_error", refit=False
     )
-    himalaya = (
-        KernelRidgeCV if X.shape[1] > len(y) else HimalayaRidgeCV
-    )  # the one that it advises for the shape
+    # Himalaya's estimator for the shape. On tall data it needs batches to fit in memory.
+    if X.shape[1] > len(y):
+        himalaya = KernelRidgeCV(LAMS, cv=10, fit_intercept=True)
+    else:
+        himalaya = HimalayaRidgeCV(LAMS, cv=10, fit_intercept=True, solver_params={"n_alphas_batch": 5})
 
     def validate(**options):
         return lambda: ridgelib.cross_validate(X, y, LAMS, intercept=True, **options)
@@ -70,7 +72,7 @@ def compare(name, X, y):
         ("One fit", lambda: ridgelib.fit(X, y, 10, intercept=True), Ridge(10, solver="cholesky"), 1),
         ("Leave-one-out", validate(folds="loo"), RidgeCV(LAMS), 1),
         ("10-fold, scaled", validate(standardize=True), search, step),
-        ("10-fold, centred", validate(), himalaya(LAMS, cv=10, fit_intercept=True), 1),
+        ("10-fold, centred", validate(), himalaya, 1),
     ]:
         mine, peer = seconds(ours), scale * seconds(lambda model=theirs: model.fit(X, y))
         ratio = f"{peer / mine:.1f}×" + "*" * (scale > 1)

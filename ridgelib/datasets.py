@@ -87,7 +87,7 @@ def simulate(
         beta /= np.sqrt(
             correlation * np.sum(np.bincount(module, beta) ** 2) + (1 - correlation) * beta @ beta
         )
-    shared = random.standard_normal((n, modules))[:, module]
+    shared = random.standard_normal((n, modules)).take(module, axis=1)
     X = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * random.standard_normal((n, p))
     return Simulation(X, X @ beta + noise * random.standard_normal(n), beta, X @ beta)
 

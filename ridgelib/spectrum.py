@@ -23,10 +23,16 @@ def gram(Z: Array) -> Array:
 
 def thin_svd(Z: Array, overwrite: bool = False) -> tuple[Array, Array, Array]:
     """U, d and V, without the singular values that rounding cannot tell from zero."""
-    # LAPACK stores by columns, so the transpose of a numpy array needs no copy.
-    V, d, Ut = scipy.linalg.svd(Z.T, full_matrices=False, overwrite_a=overwrite, check_finite=False)
+    # A QR step first leaves a small square problem, and needs half the memory of a direct SVD.
+    wide = Z.shape[0] <= Z.shape[1]
+    long = np.array(Z.T if wide else Z, order="F", copy=None if overwrite else True)  # as LAPACK stores it
+    long, R = scipy.linalg.qr(long, overwrite_a=True, mode="economic", check_finite=False)
+    rotation, d, short = np.linalg.svd(R)
+    for start in range(0, len(long), 1024):
+        long[start : start + 1024] = long[start : start + 1024] @ rotation
     rank = int(np.sum(d > d[0] * EPS * max(Z.shape)))
-    return Ut[:rank].T, d[:rank], V[:, :rank]
+    U, V = (short.T, long) if wide else (long, short.T)
+    return U[:, :rank], d[:rank], V[:, :rank]
 
 
 class Spectrum:
@@ -39,7 +45,7 @@ class Spectrum:
         self.training, Z, y = training, training.Z, training.y
         self.U: Array | None = None
         self.V: Array | None = None
-        d2, vectors = np.linalg.eigh(gram(Z))
+        d2, vectors = scipy.linalg.eigh(gram(Z).T, driver="evd", overwrite_a=True, check_finite=False)
         self.d2 = np.maximum(d2, 0)
         self.condition = (self.d2[-1] + smallest_lam) / (self.d2[0] + smallest_lam)
         if self.condition > GRAM_CONDITION_LIMIT:
@@ -76,7 +82,9 @@ class Spectrum:
     def coordinates(self) -> Array:
         """UD: each sample's coordinates along the directions. Ridge predicts the same from these."""
         if self.U is not None:
-            return self.training.by_sample(self.U, np.diag(np.sqrt(self.d2)))
+            coordinates = self.training.by_sample(self.U)
+            coordinates *= np.sqrt(self.d2)
+            return coordinates
         assert self.V is not None
         return self.training.by_sample(self.training.Z, self.V)
 

@@ -41,18 +41,16 @@ class Training:
         self.owns_Z = overwrite or intercept or standardize
         self.x_mean, self.y_mean, self.scale = Mean(np.zeros(p)), Mean(), np.ones(p)
         if intercept or standardize:
-            centred, mean = centre(X, overwrite and intercept)
+            centred, mean = _centre(X, overwrite and intercept)
             if intercept:
                 X, self.x_mean = centred, mean
-                y, self.y_mean = centre(y)
+                y, self.y_mean = _centre(y)
             if standardize:
                 deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / self.n)
+                del centred
                 # A spread in the last bits only is rounding: that gene is constant and is not scaled.
                 self.scale = np.where(deviation > 2 * EPS * np.abs(mean.value), deviation, 1.0)
-                X = np.multiply(X, 1 / self.scale, out=centred)
-        if intercept:
-            X[1:] -= X[0] / (1 + np.sqrt(self.n))
-            X, y = X[1:], y[1:] - y[0] / (1 + np.sqrt(self.n))
+                X = np.multiply(X, 1 / self.scale, out=X if intercept or overwrite else None)
         self.Z, self.y = X, y
 
     def transform(self, X: Array) -> Array:
@@ -61,10 +59,14 @@ class Training:
         rows /= self.scale
         return rows
 
-    def by_sample(self, rows: Array, times: Array) -> Array:
-        """rows @ times with the rotation undone, so that there is one row for each sample again."""
-        samples = np.empty((self.n, times.shape[1]))
-        product = np.matmul(rows, times, out=samples[self.n - len(rows) :])
+    def by_sample(self, rows: Array, times: Array | None = None) -> Array:
+        """`rows`, or rows @ times, with the rotation undone, so that there is one row for each sample again."""
+        samples = np.empty((self.n, (rows if times is None else times).shape[1]))
+        product = samples[self.n - len(rows) :]
+        if times is None:
+            product[:] = rows
+        else:
+            np.matmul(rows, times, out=product)
         if self.intercept:
             samples[0] = -product.sum(axis=0) / np.sqrt(self.n)
             product += samples[0] / (1 + np.sqrt(self.n))
@@ -76,9 +78,12 @@ class Training:
         return coefs, self.y_mean.value - coefs @ self.x_mean.value
 
 
-def centre(values: Array, overwrite: bool = False) -> tuple[Array, Mean]:
-    first_row = values[0].copy()
-    centred = np.subtract(values, first_row, out=values if overwrite else None)
-    rest = np.ones(len(values)) @ centred / len(values)
-    centred -= rest
-    return centred, Mean(first_row, rest)
+def _centre(values: Array, overwrite: bool = False) -> tuple[Array, Mean]:
+    """The n − 1 rotated rows, and the mean."""
+    n, first_row = len(values), values[0].copy()
+    rows = np.subtract(values[1:], first_row, out=values[1:] if overwrite else None)
+    rest = np.ones(n - 1) @ rows / n
+    # Taking off all of `rest` would centre the rows. This share of it also reflects the all-ones
+    # direction onto the first row (a Householder reflection), which is then zero and can go.
+    rows -= rest * (np.sqrt(n) / (1 + np.sqrt(n)))
+    return rows, Mean(first_row, rest)

@@ -119,7 +119,7 @@ def _leave_one_out(X: Array, y: Array, lams: Array, intercept: bool) -> Array:
     gain = spectrum.gain(lams)
     if spectrum.U is not None and spectrum.spans_samples():
         # The dual form, qᵢ/[(G + λI)⁻¹]ᵢᵢ, is the same ratio with no subtraction to lose digits in.
-        U = training.by_sample(spectrum.U, np.eye(len(spectrum.d2)))
+        U = training.by_sample(spectrum.U)
         return (gain * spectrum.z) @ U.T / (gain @ (U**2).T)
 
     UD, condition, centred = spectrum.coordinates(), spectrum.condition, training.y_mean.subtract_from(y)

@@ -10,7 +10,8 @@ from ridgelib.answers import Practice
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.parts import ValuePart
 from ridgelib.classroom.cells import asked
-from ridgelib.classroom.handout import coincidences, proofread
+from ridgelib.classroom.handout import proofread
+from ridgelib.classroom.lesson import coincidences
 from ridgelib.classroom.simulate import commit, parts
 
 from .conftest import GRADED, LESSONS, ROOT

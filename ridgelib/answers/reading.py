@@ -1,7 +1,6 @@
 """Read whatever a student typed as plain fractions, or say what is wrong with its form."""
 
 import re
-import sys
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -63,7 +62,8 @@ def _sketch(answer: Any) -> str:
 
 
 def _is_sympy(answer: Any) -> bool:
-    return "sympy" in sys.modules and isinstance(answer, sys.modules["sympy"].Expr)
+    """Without importing sympy, which is slow to load."""
+    return any(base.__module__ == "sympy.core.expr" for base in type(answer).__mro__)
 
 
 def _entries(answer: Any) -> list[Any]:

@@ -4,17 +4,14 @@ import importlib.metadata
 import io
 import shutil
 import zipfile
-from itertools import combinations
 from pathlib import Path
 
-from ..answers import Question
-from ..answers.parts import ValuePart, rounds
 from . import Refusal
 from .cells import read_cells
 from .folder import PACKAGE, TEMPLATES, ClassFolder, library_files, write
 from .gradebook import open_gradebook
 from .launcher import Launcher
-from .lesson import Lesson, load_lessons, shipped_solutions
+from .lesson import Lesson, coincidences, load_lessons, shipped_solutions
 from .rebuild import rebuild
 from .score import score
 from .simulate import Student
@@ -105,25 +102,6 @@ def proofread(lesson: Lesson, launcher: Launcher) -> None:
             if verdict.state != "right":
                 found = f"{verdict.read or 'nothing'}. {verdict.message}".strip(". ")
                 raise lesson.fault(check, f"does not accept the model answer for `{verdict.part}`: {found}")
-
-
-def coincidences(question: Question, student_id: str, between_mistakes: bool) -> list[str]:
-    """Pairs of a key and a mistake, or of two mistakes, that are within 0.001 for this id."""
-    givens, found = question.givens(student_id), []
-    for part in question.parts.values():
-        if isinstance(part, ValuePart):
-            named = [
-                ("the key", part.key),
-                *((f"“{mistake.name}”", mistake.value) for mistake in part.mistakes),
-            ]
-            values = [(name, part.expected(value, givens)) for name, value in named]
-            for (first, a), (second, b) in combinations(values, 2):
-                close = len(a.values) == len(b.values) and all(
-                    abs(x - y) <= 0.001 for x, y in zip(a.values, b.values, strict=True)
-                )
-                if (first == "the key" and (close or rounds(b, a))) or (between_mistakes and close):
-                    found.append(f"{first} and {second} for `{part.name}`, at {a.text}")
-    return found
 
 
 def _student_files(lesson: Lesson) -> dict[str, bytes]:

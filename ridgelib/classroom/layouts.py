@@ -53,7 +53,7 @@ def read_layout(data: bytes, name: str) -> Layout:
 
 
 def _find(header: list[str], *names: str) -> int | None:
-    plain = [re.sub(r"[\W_]", "", title).casefold() for title in header]
+    plain = [re.sub(r"[ _#-]", "", title).casefold() for title in header]
     return next((plain.index(name) for name in names if name in plain), None)
 
 
@@ -113,12 +113,8 @@ def _moodle(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout 
     # The identifier reads "Participant 123" in some language, and Moodle puts it first.
     identifier = _find(header, "identifier") or next((i for i, title in enumerate(header) if title), 0)
     found = [(row, match) for row in body if (match := MOODLE_ID.fullmatch(at(row, identifier)))]
-    if (
-        not found
-        or found[0][0] is not body[0]
-        or sum(map(bool, header)) < 3
-        or re.search(r"[\d\0]", "".join(header))
-    ):
+    is_header = sum(map(bool, header)) >= 3 and not re.search(r"[\d\0]", "".join(header))
+    if not (is_header and found and found[0][0] is body[0]):
         return None
     name = _find(header, "fullname") or identifier + 1
     people = [Person(row, f"{at(row, name)} ({match[1]})", [match[1]], at(row, name)) for row, match in found]

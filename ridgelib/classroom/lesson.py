@@ -5,6 +5,7 @@ import importlib.metadata
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from nbgrader import preprocessors, utils
 from traitlets.config import PyFileConfigLoader
 
 from ..answers import Question
+from ..answers.parts import ValuePart, rounds
 from . import Refusal
 from .folder import PACKAGE, TEMPLATES, digest
 
@@ -88,6 +90,12 @@ class Lesson:
                 raise self.fault(slot.id, "shows a key. Put it between BEGIN and END HIDDEN TESTS lines")
             if keyless := [name for name, part in question.parts.items() if part.key is None]:
                 raise self.fault(slot.id, f"has no key for `{keyless[0]}`")
+            try:
+                coincidences(question, "0", between_mistakes=False)  # works out every key and mistake
+            except Exception as error:
+                raise self.fault(
+                    slot.id, f"has a key or mistake that cannot be worked out: {error}"
+                ) from None
             if abs(question.points - slot.points) > 1e-9:
                 problem = f"is worth {slot.points:g} in its nbgrader metadata, but its parts add up to"
                 raise self.fault(slot.id, f"{problem} {question.points:g}")
@@ -139,6 +147,25 @@ class Lesson:
         if re.search(r"(?m)^\w+ = Question\(", cell.source) and re.search(r"\.key\(", cell.source):
             raise self.fault(_id(cell, 0), "holds a key, but is not of the type 'Autograder tests'")
         return "illustration" if "illustration" in cell.metadata.get("tags", []) else "given"
+
+
+def coincidences(question: Question, student_id: str, between_mistakes: bool) -> list[str]:
+    """Pairs of a key and a mistake, or of two mistakes, that are within 0.001 for this id."""
+    givens, found = question.givens(student_id), []
+    for part in question.parts.values():
+        if isinstance(part, ValuePart):
+            named = [
+                ("the key", part.key),
+                *((f"“{mistake.name}”", mistake.value) for mistake in part.mistakes),
+            ]
+            values = [(name, part.expected(value, givens)) for name, value in named]
+            for (first, a), (second, b) in combinations(values, 2):
+                close = len(a.values) == len(b.values) and all(
+                    abs(x - y) <= 0.001 for x, y in zip(a.values, b.values, strict=True)
+                )
+                if (first == "the key" and (close or rounds(b, a))) or (between_mistakes and close):
+                    found.append(f"{first} and {second} for `{part.name}`, at {a.text}")
+    return found
 
 
 def _id(cell: Any, position: int) -> str:
