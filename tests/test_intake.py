@@ -232,3 +232,25 @@ def test_a_bad_argument_changes_nothing(course, tmp_path):
         with pytest.raises(Refusal, match=words):
             course.grade(good, tmp_path / path)
     assert not (course.root / "originals").exists()
+
+
+def test_old_copies_never_displace_a_later_attempt(course, tmp_path):
+    old, new = worked(course.lesson, share=1), worked(course.lesson)
+    for name, data in {"hw2/x.ipynb": old, "essay/essay.pdf": b"%PDF"}.items():
+        path = course.root / "submitted" / "Lee" / name
+        path.parent.mkdir(parents=True)
+        path.write_bytes(data)
+        os.utime(path, (1e9, 1e9))
+    moodle = {"Kim_5_assignsubmission_file_/x.ipynb": old}
+    assert course.scores(course.zip(moodle, (2027, 1, 1, 0, 0, 0))) == {"Kim": "8", "Lee": "8"}
+    course.grade(course.zip({"Kim/x.ipynb": new, "Lee/x.ipynb": new}, (2027, 1, 2, 0, 0, 0)))
+    assert course.scores(course.zip(moodle, (2027, 1, 3, 0, 0, 0))) == {"Kim": "10", "Lee": "10"}
+    assert (course.root / "submitted" / "Lee" / "essay" / "essay.pdf").exists()
+
+
+def test_a_folder_of_downloads(course, tmp_path):
+    (tmp_path / "all").mkdir()
+    for serial, share in ((1, 1), (2, "5/6")):
+        files = {f"s_{i}_{serial}_x.ipynb": worked(course.lesson, share=share) for i in (1, 2)}
+        write_zip(tmp_path / "all" / f"submissions ({serial}).zip", files)
+    assert course.scores(tmp_path / "all") == {"s_1": "10", "s_2": "10"}

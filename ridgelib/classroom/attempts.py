@@ -15,7 +15,7 @@ class Attempt:
     lms_id: str
     name: str
     entry: str
-    download: str
+    place: str  # a digest of where it was found, or "submitted"
     time: str
     serial: int
     late: bool
@@ -42,7 +42,6 @@ class History:
     lesson: str
     attempts: list[Attempt] = field(default_factory=list)
     settlement: Settlement | None = None
-    placed: str = ""  # what `submitted/` held when we last looked or wrote
 
     def latest(self) -> list[Attempt]:
         """The last attempt, then any that cannot be told apart from it in time."""

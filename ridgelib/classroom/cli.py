@@ -1,5 +1,6 @@
 """The `ridgelib` command. nbgrader takes a second to import, so each command loads only what it needs."""
 
+import io
 import os
 import re
 import shutil
@@ -218,6 +219,7 @@ def _summary(course: ClassFolder, rows: list["Standing"]) -> str:
     from ..tables import aligned
     from .intake import load_unused
     from .pages import number
+    from .uploads import CLUTTER
 
     lines = []
     if 0 < len(rows) <= LONGEST_TABLE:
@@ -235,9 +237,7 @@ def _summary(course: ClassFolder, rows: list["Standing"]) -> str:
         :LONGEST_TABLE
     ]
     unused = [
-        f"Not used: {name} {reason}."
-        for name, reason in load_unused(course).items()
-        if reason != "is clutter"
+        f"Not used: {name} {reason}." for name, reason in load_unused(course).items() if reason != CLUTTER
     ]
     lines += unused[:10] + [f"The report lists {len(unused) - 10} more files that were not used."] * (
         len(unused) > 10
@@ -252,6 +252,8 @@ def _summary(course: ClassFolder, rows: list["Standing"]) -> str:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows console may lack λ, or a student's alphabet
     try:
         app(prog_name="ridgelib")
     except (Refusal, OSError) as error:

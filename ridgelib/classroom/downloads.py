@@ -19,6 +19,7 @@ LARGEST_DOWNLOAD = 8192 * MB
 MOST_FILES = 100_000
 DEEPEST_ZIP = 4
 CLUTTER = re.compile(r"__MACOSX|\.ipynb_checkpoints|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.partial", re.I)
+ESCAPES = "has a path that leads outside the download, which is refused"
 DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
 
 
@@ -41,11 +42,11 @@ class File:
 
 @dataclass(frozen=True)
 class Handed:
-    """A file, with its sender if one could be told, and the entry that the LMS made for it."""
+    """A file, with its sender if one could be told, and how deep in its path the LMS's entry is."""
 
     file: File
     sender: lms.Sender | None = None
-    entry: str = ""
+    level: int = 0
 
 
 def files_in(path: Path) -> list[File]:
@@ -123,7 +124,7 @@ def attribute(files: list[File], lessons: Collection[str], zipped: bool, level: 
                 continue
             student = re.sub(r"(?i)\.zip$", "", name)
             sender = lms.Sender("folder", student, student)
-        yield from (Handed(file, sender, name) for file in group)
+        yield from (Handed(file, sender, level) for file in group)
 
 
 def _opened(file: File) -> list[File]:
@@ -145,9 +146,6 @@ def _wraps(inside: list[File], level: int, lessons: Collection[str], alone: bool
         return False
     notebooks = [file.parts[level:] for file in inside if ".ipynb" in file.parts[-1].lower()]
     return all(len(parts) > 1 and parts[0] not in (*lessons, "ridge-course") for parts in notebooks)
-
-
-ESCAPES = "has a path that leads outside the download, which is refused"
 
 
 def _members(archive: zipfile.ZipFile, prefix: tuple[str, ...]) -> list[File]:

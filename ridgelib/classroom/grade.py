@@ -16,7 +16,7 @@ from .digests import answer_digests
 from .export import export
 from .folder import ClassFolder, digest, library_files, write
 from .gradebook import Record, open_gradebook
-from .intake import Intake
+from .intake import take_in
 from .launcher import Launcher, Unsure
 from .lesson import Lesson, load_lessons, shipped_solutions
 from .rebuild import rebuild
@@ -37,7 +37,7 @@ def grade(
     if launcher.confined:
         _refuse_readable([folder.root, Path.home(), *paths])
     lessons = load_lessons(folder.source)
-    histories = Intake(folder, lessons).run(paths)
+    histories = take_in(folder, lessons, paths)
     _check_lessons(folder, lessons, histories)
     grader = digest([digest(path.read_bytes()) for path in library_files() if path.suffix == ".py"])
     with open_gradebook(folder) as book:

@@ -9,6 +9,7 @@ from .intake import load_unused
 from .lesson import Lesson
 from .pages import PAGES
 from .standing import Standing
+from .uploads import CLUTTER
 
 FEWEST_FOR_CORRELATION = 20
 BINS = 10
@@ -31,8 +32,8 @@ def write_report(folder: ClassFolder, rows: list[Standing]) -> None:
             s: [r for r in rows if r.status == s] for s in ("held", "missing", "needs_marking", "graded")
         },
         shared=sorted(shared),
-        unused=[item for item in unused if item[1] != "is clutter"],
-        clutter=[name for name, reason in unused if reason == "is clutter"],
+        unused=[item for item in unused if item[1] != CLUTTER],
+        clutter=[name for name, reason in unused if reason == CLUTTER],
         noted=[row for row in rows if row.status != "held" and (row.notes or row.record.withdrawn)],
         lessons=[_lesson(lesson, group) for lesson, group in by_lesson.items()],
         fewest=FEWEST_FOR_CORRELATION,
@@ -72,7 +73,7 @@ def _lesson(lesson: Lesson, rows: list[Standing]) -> dict[str, Any]:
             {
                 "name": name,
                 "students": len(students),
-                "questions": list(dict.fromkeys(question for question, _ in places[name])),
+                "questions": sorted({question for question, _ in places[name]}, key=lambda q: (len(q), q)),
                 "reread": places[name].most_common(1)[0][0][1],
             }
             for name, students in sorted(made.items(), key=lambda item: (-len(item[1]), item[0]))
