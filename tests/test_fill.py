@@ -113,3 +113,12 @@ def test_a_typed_id_alone_gives_nobody_a_score(course):
 )
 def test_any_file_is_written_back_byte_for_byte(data):
     assert Sheet(data, ",").to_bytes() == data
+
+
+def test_a_maximum_that_cannot_be_read_is_never_guessed(course):
+    course.grade(course.zip({"Lee_1_assignsubmission_file_/x": worked(course.lesson)}))
+    text = "Identifier,Full name,Grade,Maximum Grade\nParticipant 1,Lee,,{}\n"
+    assert b"Lee,20,26.00" in filled(course, text.format("26.00").encode())[0]
+    for maximum in ("", "#REF!", "1.000"):
+        with pytest.raises(Refusal, match='The maximum of "Grade"'):
+            filled(course, text.format(maximum).encode())

@@ -71,7 +71,7 @@ def _cell(cell: dict[str, Any]) -> Cell:
         for mime, data in bundle.items()
         if mime in ("image/png", "image/jpeg", "image/gif", "image/webp")
     }
-    kind = "code" if cell["cell_type"] == "code" else "markdown"
+    kind = {"code": "code", "markdown": "markdown", "raw": "markdown"}[cell["cell_type"]]
     return Cell(kind, source, tuple(i for i in ids if isinstance(i, str)), images)
 
 

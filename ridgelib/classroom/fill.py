@@ -165,6 +165,7 @@ def _fill_column(layout: Layout, rows: list[Standing], everyone: list[Standing],
     matched = {id(person) for person in pairs.values()}
     lists["In the file, with no work matched"] = [p.label for p in layout.people if id(p) not in matched]
     scale = f", scaled from {lesson.points:g} to {maximum:g} points" * (maximum != lesson.points)
+    scale += f", out of {lesson.points:g}, as the file gives no maximum" * (not _maximum(column))
     said = [f'{lesson.name}: {filled} scores written to "{column.title}"{scale}.']
     if (
         layout.lms == "brightspace"

@@ -39,7 +39,7 @@ class ClassFolder:
             raise Refusal(f"{settings} cannot be read: {error}") from None
         if values.get("format") != FORMAT:
             raise Refusal(
-                f"{settings} gives format {values.get('format')}, and this ridgelib reads format {FORMAT}. "
+                f"{settings} gives format {values.get('format')!r}, and this ridgelib reads format {FORMAT}. "
                 "If a later ridgelib made the folder, upgrade."
             )
         limits, known = values.get("limits", {}), [field.name for field in fields(Limits)]

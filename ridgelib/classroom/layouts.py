@@ -57,6 +57,10 @@ def _find(header: list[str], *names: str) -> int | None:
     return next((plain.index(name) for name in names if name in plain), None)
 
 
+def _if_numeric(text: str) -> str:
+    return text if re.fullmatch(r"\d[\d.,eE+]*", text) else ""
+
+
 def _columns(header: list[str], pattern: str) -> list[Column]:
     matches = [(i, re.fullmatch(pattern, title, re.I)) for i, title in enumerate(header)]
     return [
@@ -83,9 +87,9 @@ def _canvas(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout 
         return None
     columns = _columns(header, r"(?P<title>.+?)[ _]?\(\d+\)")
     for row in body:
-        if at(row, student).casefold() == "points possible":
+        if not at(row, number):  # "Points Possible", in some language, or the row of posting policies
             for column in columns:
-                column.maximum = at(row, column.index)
+                column.maximum = _if_numeric(at(row, column.index)) or column.maximum
     ids = [number, _find(header, "sisuserid"), _find(header, "sisloginid")]
     return Layout(
         "canvas", sheet, header, columns, _people(body, header, ids, student, _find(header, "firstname"))
@@ -93,7 +97,9 @@ def _canvas(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout 
 
 
 def _brightspace(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout | None:
-    columns = _columns(header, r"(?P<title>.+?)[ _]Points[ _]Grade(?:.*?MaxPoints: ?(?P<max>[\d.,]+))?.*")
+    columns = _columns(
+        header, r"(?P<title>.+?)[ _]Points[ _]Grade(?:.*?Max[ _]?Points:[ _]?(?P<max>[\d.,]+))?.*"
+    )
     ids = [_find(header, "orgdefinedid"), _find(header, "username")]
     if ids == [None, None] or not (columns or _find(header, "endoflineindicator")):
         return None
@@ -120,8 +126,9 @@ def _moodle(sheet: Sheet, header: list[str], body: list[list[Field]]) -> Layout 
     people = [Person(row, f"{at(row, name)} ({match[1]})", [match[1]], at(row, name)) for row, match in found]
     layout = Layout("moodle", sheet, header, people=people)
     for i, title in enumerate(header):
-        # Untranslated or not, the maximum is the column after the grade.
-        maximum = at(found[0][0], _find(header, "maximumgrade") or i + 1)
-        maximum = maximum if re.fullmatch(r"[\d.,]+", maximum) else ""
+        if stated := _find(header, "maximumgrade"):
+            maximum = at(found[0][0], stated) or "an empty cell"
+        else:  # in any language, it follows the grade
+            maximum = _if_numeric(at(found[0][0], i + 1))
         layout.columns.append(Column(i, title, maximum))
     return layout
