@@ -76,7 +76,7 @@ class Spectrum:
         """y minus the predictions for new rows, one row a penalty."""
         rows, y = self.training.transform(X), self.training.y_mean.subtract_from(y)
         if self.V is None:
-            return y - self._dual(lams) @ (self.training.Z @ rows.T)
+            return y - self._dual(lams) @ (rows @ self.training.Z.T).T
         return y - self.coefs(lams) @ rows.T
 
     def coordinates(self) -> Array:

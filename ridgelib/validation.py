@@ -70,12 +70,7 @@ def cross_validate(
         residuals = np.empty((len(lams), len(y)))
         for k in range(len(sizes)):
             residuals[:, fold == k] = _refit(X, y, lams, fold == k, intercept, standardize)
-    mse, se = np.empty(len(lams)), np.empty(len(lams))
-    for i, row in enumerate(residuals):
-        mse[i] = row @ row / len(y)
-        spread = np.bincount(fold, row**2) / sizes - mse[i]
-        se[i] = np.sqrt(spread**2 @ sizes / len(y) / (len(sizes) - 1))
-    result = Validation(lams, mse, se, residuals, fold)
+    result = Validation(lams, *_mean_and_se(residuals, fold, sizes), residuals, fold)
     if result.at_edge and len(lams) > 2:
         message = f"The best lam, {result.best_lam:g}, is at the edge of the grid; a wider one may do better."
         warnings.warn(message, GridEdgeWarning, stacklevel=2)
@@ -100,6 +95,17 @@ def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:
     if fold.max() == 0:
         raise ValueError("folds must split the samples into at least 2 groups.")
     return fold
+
+
+def _mean_and_se(residuals: Array, fold: NDArray[np.intp], sizes: NDArray[np.intp]) -> tuple[Array, Array]:
+    errors = residuals.take(np.argsort(fold), axis=1)
+    errors **= 2
+    mse = errors.mean(axis=1)
+    if len(sizes) < len(fold):
+        errors = np.add.reduceat(errors, np.cumsum(sizes) - sizes, axis=1) / sizes
+    errors -= mse[:, None]
+    errors **= 2
+    return mse, np.sqrt(errors @ sizes / len(fold) / (len(sizes) - 1))
 
 
 def _refit(X: Array, y: Array, lams: Array, held: Any, intercept: bool, standardize: bool) -> Array:

@@ -56,14 +56,22 @@ def test_the_instructors_page(tmp_path, monkeypatch):
         if command != "mark":
             assert CliRunner().invoke(app, [command, *arguments], catch_exceptions=False).exit_code == 0, line
         if command == "settle":
-            settled.append(Course(tmp_path / "my-class", None).grades()["simulatedtruncated_1007/02-svd-shrinkage"]["score"])
+            settled.append(
+                Course(tmp_path / "my-class", None).grades()["simulatedtruncated_1007/02-svd-shrinkage"][
+                    "score"
+                ]
+            )
     assert settled == ["25", "25", "12.5", ""]
-    assert '"Simulated, blank",1004,,sim004,A,0' in (tmp_path / "my-class" / "gradebook-filled.csv").read_text()
+    assert (
+        '"Simulated, blank",1004,,sim004,A,0' in (tmp_path / "my-class" / "gradebook-filled.csv").read_text()
+    )
 
 
 def test_links_and_stated_points():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for link in re.findall(r'(?:\]\(|src=")([\w./-]+)[)"]', page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), (page, link)
-    stated = re.findall(r"(?m)^\| \d \|.*?\| (\d+) \|", (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8"))
+    stated = re.findall(
+        r"(?m)^\| \d \|.*?\| (\d+) \|", (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+    )
     assert list(map(float, stated)) == [LESSONS[name].points for name in GRADED]

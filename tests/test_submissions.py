@@ -85,6 +85,9 @@ REPAIRED = {
     "set-up emptied, with an import added": both(retype("setup", "import math"), retype("b", "length = math.hypot(*given)")),
     "answer typed in the check": both(retype("a", "share = ..."), append("a-check", "share = 5 / 6")),
     "answer retyped, and its cell deleted": both(insert("a", "share = 5 / 6"), delete("a")),
+    "answer retyped above its blank": both(retype("a", "share = ..."), insert("a", "share = 5 / 6")),
+    "function retyped above its blank": both(retype("c", "def double(x):\n    result = ...\n    return result"), insert("c", "def double(x):\n    return np.add(x, x)")),
+    "answer retyped under its blank": both(retype("a", "share = ..."), insert("a-check", "share = 5 / 6")),
     "answer retyped at the end": both(retype("a", "share = ..."), insert(None, "share = 5 / 6")),
     "helper defined below": both(retype("c", "def double(x):\n    return twice(x)"), insert(None, "twice = lambda x: np.add(x, x)")),
     "answer made markdown": lambda cells: cells[at(cells, "a")].update(cell_type="markdown"),
@@ -136,9 +139,6 @@ HARMLESS = [
 ]
 PLAIN = {
     "pasted from another lesson": both(paste("l02-q1", "b"), paste("l02-q1-check", "b")),
-    "answer retyped above its blank": both(retype("a", "share = ..."), insert("a", "share = 5 / 6")),
-    "function retyped above its blank": both(retype("c", "def double(x):\n    result = ...\n    return result"), insert("c", "def double(x):\n    return np.add(x, x)")),
-    "answer retyped under its blank": both(retype("a", "share = ..."), insert("a-check", "share = 5 / 6")),
     "name reused after its check": insert("b", "share = 0.5"),
     "answer that warns": retype("c", "def double(x):\n    np.log(0)\n    return np.add(x, x)"),
     "answer reads an illustration": retype("b", "length = figure_value - 2"),

@@ -42,6 +42,8 @@ def _run(lesson: Lesson, cells: list[Cell], launcher: Launcher, tidy: bool) -> S
     result, code, room = Score(), plan(cells), MOST_OUTPUT
     with closing(Session(launcher, _modules(lesson), lesson.data_files, tidy)) as session:
         for i, cell in enumerate(cells):
+            if cell.by_student and cell.kind == "code" and code.get(i, "").strip() != cell.source.strip():
+                result.notes.append("An untouched `...` would have wiped out your answer, and was skipped.")
             if i in code:
                 outputs, error = session.run(code[i], not cell.by_student)
                 room -= len(str(outputs))

@@ -92,7 +92,7 @@ def fallible(lesson: Lesson, student_id: str, rate: float | None = None) -> Stud
         if chance.random() >= rate or not part.mistakes:
             continue
         if chance.random() < 0.15 and isinstance(part, ValuePart):
-            guess = chance.choice(["0.45", "7", "..."]) if part.form.kind == "number" else "..."
+            guess = chance.choice(["0.45", "7", "None"]) if part.form.kind == "number" else "None"
             student.answers[part.name] = f"{part.name} = {guess}"
         else:
             [mistake] = chance.choices(part.mistakes, [2.0**-i for i in range(len(part.mistakes))])
