@@ -117,7 +117,7 @@ def test_a_decimal_comma_is_named(answer):
 
 @pytest.mark.parametrize(
     "answer",
-    [[0.625, "1/8"], (5 / 8, 0.125), np.array([[0.625], [0.125]]), np.matrix([0.625, 0.125]), "(5/8, 1/8)"]
+    [[0.625, "1/8"], (5 / 8, 0.125), np.array([[0.625], [0.125]]), np.array([[0.625, 0.125]]), "(5/8, 1/8)"]
     + [sp.Matrix([5, 1]) / 8, pd.Series([0.625, 0.125]), "0.625 0.125"],
     ids=range(8),
 )

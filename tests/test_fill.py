@@ -122,3 +122,10 @@ def test_a_maximum_that_cannot_be_read_is_never_guessed(course):
     for maximum in ("", "#REF!", "1.000"):
         with pytest.raises(Refusal, match='The maximum of "Grade"'):
             filled(course, text.format(maximum).encode())
+
+
+@pytest.mark.parametrize("title", ["Tiny quiz", "Lesson 7 reading"])
+def test_another_assignments_scores_are_not_overwritten_on_a_guess(course, title):
+    course.grade(course.zip({"s_1_5_x.ipynb": worked(course.lesson)}))
+    with pytest.raises(Refusal, match="not clear which column"):
+        filled(course, f"Student,ID,{title} (1),Homework (2)\nPoints Possible,,5,13\ns,1,3,\n".encode())

@@ -65,7 +65,7 @@ def test_each_lms(course, entry, student, returned):
         == (course.root / "submitted" / student / NAME / f"{NAME}.ipynb").read_bytes()
         == data
     )
-    [name] = write_zips(course.folder, current_standings(course.folder))
+    [name] = write_zips(course.folder, current_standings(course.folder)).values()
     assert zipfile.ZipFile(course.root / name).read(returned).decode() == course.feedback(student)
 
 
@@ -254,3 +254,38 @@ def test_a_folder_of_downloads(course, tmp_path):
         files = {f"s_{i}_{serial}_x.ipynb": worked(course.lesson, share=share) for i in (1, 2)}
         write_zip(tmp_path / "all" / f"submissions ({serial}).zip", files)
     assert course.scores(tmp_path / "all") == {"s_1": "10", "s_2": "10"}
+
+
+def test_an_upload_for_one_assignment_changes_no_other_grade(course):
+    other = LESSONS["03-unit-rescaling"]
+    shutil.copytree(other.folder, course.root / "source" / other.name)
+    good, draft, third = worked(course.lesson), worked(course.lesson, share=1), worked(other)
+    course.grade(course.zip({f"s_{i}_1_x.ipynb": good for i in (1, 2, 3)}))
+    files = {f"s_{i}_2_x.ipynb": third for i in range(4, 10)}
+    files |= {
+        "s_1_2_x.ipynb": draft,
+        "s_2_2_x.zip": zipped({"a.ipynb": draft, "b.ipynb": third}),
+        "s_3_2_x.ipynb": good,
+    }
+    download = course.zip(files)
+    for _ in range(2):
+        scores = course.scores(download)
+        assert [scores[f"s_{i}"] for i in (1, 2, 3)] == ["held", "10", "10"] and scores[
+            f"s_2/{other.name}"
+        ] == "19"
+    assert f"is {NAME}, sent along with work for {other.name}" in load_unused(course.folder).values()
+
+
+def test_dates_in_an_unknown_language_are_not_guessed(course):
+    files = {
+        "1-2 - Lee - 30 nov. 2026 2210/x": worked(course.lesson, share=1),
+        "1-2 - Lee - 1 déc. 2026 0905/x": worked(course.lesson),
+    }
+    assert course.scores(course.zip(files)) == {"Lee_1": "held"}
+
+
+@pytest.mark.parametrize("name", [b"ridge_2027_01_05.ipynb", b"hw_1_2_final.ipynb", b"l\xf6sung.ipynb"])
+def test_odd_file_names_in_a_lone_students_folder(course, tmp_path, name):
+    (tmp_path / "late" / "alee").mkdir(parents=True)
+    (tmp_path / "late" / "alee" / os.fsdecode(name)).write_bytes(worked(course.lesson))
+    assert course.scores(tmp_path / "late") == {"alee": "10"}

@@ -185,7 +185,8 @@ def lesson_6():
 
 
 @pytest.mark.parametrize(
-    ("name", "derive"), zip(GRADED, [lesson_1, lesson_2, lesson_3, lesson_4, lesson_5, lesson_6], strict=True)
+    ("name", "derive"),
+    list(zip(GRADED, [lesson_1, lesson_2, lesson_3, lesson_4, lesson_5, lesson_6], strict=True)),
 )
 def test_keys(name, derive):
     lesson, derived = LESSONS[name], derive()

@@ -64,7 +64,7 @@ def test_feedback_names_the_slip_and_shows_keys_only_on_request(course):
         < page.index("Reread: Section a")
         < page.index("Words.")
     )
-    export(course.folder, current_standings(course.folder), with_answers=True)
+    export(course.folder, current_standings(course.folder), [NAME])
     assert MODEL in course.feedback("s") and "Secret working." in course.feedback("s")
     assert re.search(r"1000 × (3|7|11) \+ 137", course.feedback("s"))
     course.grade()

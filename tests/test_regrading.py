@@ -172,3 +172,23 @@ def test_a_class_folder_of_format_1_opens_whole(tmp_path, launcher):
     course = Course(tmp_path, launcher)
     assert course.scores() == {"marked_1": "12", "unmarked_2": "8", "settled_3": "6.5", "held_4": "held"}
     assert "Well put." in course.feedback("marked_1") and "late" in course.grades()["unmarked_2"]["notes"]
+
+
+@pytest.mark.parametrize("prompt", ["Explain it!", "An entirely new wording of the same question."])
+def test_rewording_a_prompt_withdraws_no_mark(course, prompt):
+    course.grade(course.zip({"s_1_1_x.ipynb": worked(course.lesson, written="Words.")}))
+    mark(course, "s_1", 3)
+    cells = tiny.cells()
+    cells[tiny.at(cells, "w-text")].source = prompt
+    tiny.write_lesson(course.root / "source", cells)
+    assert course.scores() == {"s_1": "13"} and "Well put." in course.feedback("s_1")
+
+
+def test_a_set_score_outlasts_a_new_receipt_but_not_a_new_maximum(course):
+    stem, data = "H_lee_attempt_2027-01-03-09-00-00", worked(course.lesson)
+    course.grade(course.zip({f"{stem}_x.ipynb": data, f"{stem}.txt": "Grade: none"}))
+    settle(course.folder, "lee", NAME, 13, None, False)
+    for receipt in "abcd":
+        assert course.scores(course.zip({f"{stem}_x.ipynb": data, f"{stem}.txt": receipt})) == {"lee": "13"}
+    tiny.write_lesson(course.root / "source", [cell for cell in tiny.cells() if cell.id[0] != "b"])
+    assert course.scores() == {"lee": "held"}

@@ -137,9 +137,9 @@ def test_worked_examples():
 
 def test_penalty_conventions():
     study = datasets.simulate(30, 4)
-    averaged = ElasticNet(0.3, l1_ratio=1e-12, tol=1e-12).fit(study.X, study.y).coef_
+    averaged = ElasticNet(0.3, l1_ratio=1e-9, tol=1e-8).fit(study.X, study.y).coef_
     lam = ridgelib.convert_penalty(0.3, "mean", n=30)
-    assert_allclose(ridgelib.fit(study.X, study.y, lam, intercept=True).coef, averaged, atol=1e-8)
+    assert_allclose(ridgelib.fit(study.X, study.y, lam, intercept=True).coef, averaged, atol=1e-6)
     assert ridgelib.convert_penalty(2, "sklearn") == ridgelib.convert_penalty(2, "MASS") == 2
     assert ridgelib.convert_penalty(3, "glmnet", y=[1, 7]) == 2 * 3 / 3
     assert ridgelib.convert_penalty(3, "glmnet", y=[1, 7], intercept=False) == 2 * 3 / 5

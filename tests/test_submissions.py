@@ -139,6 +139,8 @@ HARMLESS = [
 ]
 PLAIN = {
     "pasted from another lesson": both(paste("l02-q1", "b"), paste("l02-q1-check", "b")),
+    "function moved up, and used there": both(move("c", "a"), retype("a", "share = double([5 / 12])")),
+    "illustration replaced": both(insert("figure", "figure_value = 5"), delete("figure"), retype("b", "length = figure_value")),
     "name reused after its check": insert("b", "share = 0.5"),
     "answer that warns": retype("c", "def double(x):\n    np.log(0)\n    return np.add(x, x)"),
     "answer reads an illustration": retype("b", "length = figure_value - 2"),
@@ -253,6 +255,13 @@ def test_tampering_earns_nothing_and_is_held(tiny_lesson, launcher, patch):
         (retype("a", "share = float(open('mine.txt').read())"), "FileNotFoundError"),
         (retype("c", "def double(x):\n    import not_installed"), "not_installed"),
         (both(insert("a", "from helpers import half"), retype("a", "share = half(5 / 3)")), "helpers"),
+        (
+            both(insert("a", "k = 1"), insert("a", "import absent\nk = 5 / 6"), retype("a", "share = k")),
+            "absent",
+        ),
+        (both(retype("a", "share = np.gone(1)"), lambda c: c[at(c, "a")].update(execution_count=4)), "gone"),
+        (retype("a", "Share = 5 / 6"), "nothing there is called `share`"),
+        (retype("a", "5 / 6"), "nothing there is called `share`"),
         (retype("e", "student_id = ...\nown = 3137"), "no student id"),
         (both(retype("a", "share = 1"), insert(None, "share = 5 / 6")), "a better one below"),
     ],
@@ -317,6 +326,9 @@ def test_a_written_answer_is_found_wherever_it_was_typed(course):
         "far away": lambda cells: cells.append(text),
         "in the prompt": append("w-text", "My explanation."),
         "as code": lambda cells: cells[at(cells, "w")].update(cell_type="code", source="My explanation."),
+        "in an answer": append(
+            "b", "# My explanation. It goes on for long enough to be more than a remark about the code."
+        ),
         "as a comment": insert("w", "# My explanation."),
     }
     grades = course.grade(

@@ -33,6 +33,7 @@ class Settlement:
     attempt: str
     score: float | None = None
     notebook: str = ""
+    out_of: float = 0  # the lesson's points when the score was set
     accepted: bool = False  # its automatic marks stand, whatever the run turns up
 
 
@@ -64,6 +65,8 @@ class History:
         holds = list(current.holds)
         if any(other.content != current.content and not other.blank for other in tied):
             holds.append("Two different attempts carry the same time, so the later one is not known.")
+        if any(not attempt.time for attempt in self.attempts) and len({a.content for a in self.attempts}) > 1:
+            holds.append("The date of an attempt could not be read, so the latest one is not known.")
         if current.blank and any(not other.blank for other in self.attempts):
             holds.append("The latest attempt has no usable answers, but an earlier one has.")
         return holds

@@ -9,9 +9,9 @@ from typing import Any
 from ..answers.verdicts import Result
 from . import inert
 from .cells import Cell
+from .doubts import Verdicts
 from .folder import write
 from .lesson import Lesson
-from .score import Verdicts
 
 PAGE = "notebook.html"
 

@@ -11,6 +11,7 @@ from typing import Any
 import nbformat
 
 from .lesson import Lesson, Slot
+from .syntax import assigned
 
 MOST_CELLS = 2000
 MOST_SOURCE = 2_000_000
@@ -26,6 +27,7 @@ class Cell:
     source: str
     ids: tuple[str, ...] = ()
     images: dict[str, str] = field(default_factory=dict)  # attachments, as data addresses
+    ran_cleanly: bool = False  # on the student's computer, when it was saved
     slot: Slot | None = None  # its place in the lesson, once rebuilt; None for an extra cell
     outputs: list[dict[str, Any]] = field(default_factory=list)
 
@@ -72,7 +74,9 @@ def _cell(cell: dict[str, Any]) -> Cell:
         if mime in ("image/png", "image/jpeg", "image/gif", "image/webp")
     }
     kind = {"code": "code", "markdown": "markdown", "raw": "markdown"}[cell["cell_type"]]
-    return Cell(kind, source, tuple(i for i in ids if isinstance(i, str)), images)
+    failed = any(output.get("output_type") == "error" for output in cell.get("outputs") or [])
+    ran_cleanly = bool(cell.get("execution_count")) and not failed
+    return Cell(kind, source, tuple(i for i in ids if isinstance(i, str)), images, ran_cleanly)
 
 
 def squeezed(text: str) -> str:
@@ -81,12 +85,6 @@ def squeezed(text: str) -> str:
 
 def lines(sources: Iterable[str]) -> set[str]:
     return {line.strip() for source in sources for line in source.splitlines()} - {""}
-
-
-def assigned(source: str) -> set[str]:
-    """Names assigned or defined at the left margin. Unlike a parser, this survives a syntax error."""
-    found = re.findall(r"(?m)^(?:def +(\w+)|(\w[\w, ]*?) *(?::[^=\n]+)?=(?!=))", source)
-    return {name for pair in found for name in re.findall(r"\w+", " ".join(pair))}
 
 
 def asked(slot: Slot) -> set[str]:
@@ -111,6 +109,11 @@ class Recogniser:
         self.signs = {sign: min(names) for sign, names in owners.items() if sign and len(names) == 1}
         self.released = {name: lines(s.released for s in lesson.slots) for name, lesson in lessons.items()}
 
+        self.answer_slots = {
+            name: {slot.id: slot for graded in lesson.graded for slot in lesson.answer_slots(graded)}
+            for name, lesson in lessons.items()
+        }
+
     def lesson(self, cells: list[Cell]) -> str | None:
         signs = {
             sign for cell in cells for sign in (*cell.ids, squeezed(cell.source), *assigned(cell.source))
@@ -127,9 +130,9 @@ class Recogniser:
         return self.lesson([Cell("code", "", tuple(i.decode() for i in ids))]) or min(named, default=None)
 
     def work(self, lesson: str, cells: list[Cell]) -> set[str]:
-        """The lines that the student wrote, or none at all if no answer was touched."""
+        """The lines that the student wrote, or none at all if no graded answer was touched."""
         written = lines(cell.source for cell in cells) - self.released[lesson]
-        slots = {slot.id: slot for slot in self.lessons[lesson].slots if slot.role in ("answer", "written")}
+        slots = self.answer_slots[lesson]
         names = {name for slot in slots.values() for name in asked(slot)}
         in_answers = lines(cell.source for cell in cells if slots.keys() & cell.ids)
         return written if written & in_answers or assigned("\n".join(written)) & names else set()

@@ -158,7 +158,9 @@ def export(
             help="The LMS's gradebook file. A copy is filled in.",
         ),
     ] = None,
-    lesson: Annotated[str | None, typer.Option(help="With --fill: only this lesson.")] = None,
+    lesson: Annotated[
+        str | None, typer.Option(help="Apply --fill or --with-answers to this lesson only.")
+    ] = None,
     column: Annotated[str | None, typer.Option(help="With --fill: the title of the column to fill.")] = None,
     with_answers: Annotated[
         bool, typer.Option("--with-answers", help="Put keys and worked solutions in the feedback.")
@@ -170,15 +172,19 @@ def export(
     from . import fill as fills
     from .grade import current_standings
 
-    if (lesson or column) and not fill:
-        raise Refusal("--lesson and --column go with --fill.")
+    if (column and not fill) or (lesson and not (fill or with_answers)):
+        raise Refusal("--column goes with --fill, and --lesson with --fill or --with-answers.")
     course = ClassFolder(folder)
     with course.locked():
         rows = current_standings(course)
-        exports.export(course, rows, with_answers)
+        names = sorted({row.lesson.name for row in rows})
+        if lesson and lesson not in names:
+            raise Refusal(f"Nobody has handed in {lesson}. Lessons with work: {', '.join(names) or 'none'}.")
+        answers_for = ([lesson] if lesson else names) * with_answers
+        exports.export(course, rows, answers_for)
         say(_summary(course, rows))
-        for name in feedback.write_zips(course, rows):
-            say(f"Feedback to upload{', with answers' * with_answers}: {course.root / name}")
+        for name, file in feedback.write_zips(course, rows).items():
+            say(f"Feedback to upload{', with answers' * (name in answers_for)}: {course.root / file}")
         if fill:
             say(*fills.fill(course, rows, fill, lesson, column))
 

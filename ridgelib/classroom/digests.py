@@ -1,11 +1,13 @@
 """Tell whether an answer has changed since a person marked it."""
 
+import re
+
 from ..answers.parts import FunctionPart
-from .cells import Cell, squeezed
+from .cells import Cell, lines, squeezed
+from .doubts import Verdicts
 from .folder import digest
 from .lesson import Lesson
-from .plan import names
-from .score import Verdicts
+from .syntax import names
 
 
 def _with_neighbours(cells: list[Cell], position: int) -> list[Cell]:
@@ -16,6 +18,12 @@ def _with_neighbours(cells: list[Cell], position: int) -> list[Cell]:
     while last + 1 < len(cells) and cells[last + 1].role == "extra":
         last += 1
     return cells[first : last + 1]
+
+
+def _has_prose(cell: Cell) -> bool:
+    """Whether the student's comments or long strings in a code cell run to a sentence or two."""
+    new = "\n".join(lines([cell.source]) - lines([cell.slot.released if cell.slot else ""]))
+    return len(" ".join(re.findall(r"#.*|[A-Za-z ,.]{60,}", new)).split()) >= 15
 
 
 def answer_digests(lesson: Lesson, cells: list[Cell], verdicts: Verdicts) -> dict[str, str]:
@@ -31,6 +39,7 @@ def answer_digests(lesson: Lesson, cells: list[Cell], verdicts: Verdicts) -> dic
                     for c in cells
                     if c.role == "extra" and (c.kind == "markdown" or any(c is b for b in block))
                 ]
+                block += [c for c in cells if c.by_student and c.kind == "code" and _has_prose(c)]
             else:
                 block = [c for c in block if c.kind == "markdown"]
             text = [(squeezed(c.source), c.images) for c in block]
@@ -41,7 +50,7 @@ def answer_digests(lesson: Lesson, cells: list[Cell], verdicts: Verdicts) -> dic
             parts = lesson.questions[cell.slot.id].parts
             digests[cell.slot.id] = digest(
                 [
-                    [squeezed(c.source) for c in cells if c.by_student and v.part in names(c.source)[1]]
+                    [squeezed(c.source) for c in cells if c.by_student and v.part in names(c.source).sets]
                     if isinstance(parts[v.part], FunctionPart)
                     else v.read
                     for v in verdicts[cell.slot.id]

@@ -1,6 +1,7 @@
 """Walk a zip or a folder, zips inside it included, and say whose each file is. Nothing is extracted by name."""
 
 import io
+import os
 import re
 import zipfile
 import zlib
@@ -53,12 +54,13 @@ def files_in(path: Path) -> list[File]:
     if path.is_dir():
         files = []
         for item in path.rglob("*"):
+            parts = tuple(os.fsencode(part).decode(errors="replace") for part in item.relative_to(path).parts)
             if item.is_symlink():
-                files.append(File(item.relative_to(path).parts, "", 0, bytes, "is a link, which is refused"))
+                files.append(File(parts, "", 0, bytes, "is a link, which is refused"))
             elif item.is_file():
                 stat = item.stat()
                 time = datetime.fromtimestamp(stat.st_mtime, UTC).replace(tzinfo=None).isoformat()
-                files.append(_sized(File(item.relative_to(path).parts, time, stat.st_size, item.read_bytes)))
+                files.append(_sized(File(parts, time, stat.st_size, item.read_bytes)))
             if len(files) > MOST_FILES:
                 raise Refusal(f"{path} holds more than {MOST_FILES:,} files. Is it the right folder?")
         return sorted(files, key=lambda file: file.parts)
@@ -140,7 +142,10 @@ def _wraps(inside: list[File], level: int, lessons: Collection[str], alone: bool
     found = [lms.sender(file.parts[level], len(file.parts) > level + 1, {}) for file in inside]
     senders = {(sender.lms, sender.id) for sender in found if sender}
     # A student's own file name can look like Canvas's, but not like the other three.
-    if len(senders) > 1 or any(name != "canvas" for name, _ in senders) or (alone and senders and all(found)):
+    canvas_download = (
+        alone and senders and all(found) and (zipped or "submissions" in inside[0].parts[level - 1].lower())
+    )
+    if len(senders) > 1 or any(name != "canvas" for name, _ in senders) or canvas_download:
         return True
     if not (alone and inside and (zipped or inside[0].parts[level - 1] == "submitted")):
         return False

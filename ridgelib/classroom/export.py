@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from . import feedback
@@ -12,7 +12,8 @@ from .report import write_report
 from .standing import Standing
 
 
-def export(folder: ClassFolder, rows: list[Standing], with_answers: bool = False) -> None:
+def export(folder: ClassFolder, rows: list[Standing], answers_for: Collection[str] = ()) -> None:
+    """The feedback for the lessons in `answers_for` shows their keys."""
     _write_csv(
         folder.root / "grades.csv",
         ["student", "lesson", "score", "max_score", "status", "notes", "name", "typed_id", "submitted"],
@@ -55,7 +56,7 @@ def export(folder: ClassFolder, rows: list[Standing], with_answers: bool = False
         )
     for row in rows:
         if row.history:
-            feedback.write_page(folder, row, with_answers)
+            feedback.write_page(folder, row, row.lesson.name in answers_for)
     write_report(folder, rows)
 
 

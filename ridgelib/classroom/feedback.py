@@ -27,12 +27,12 @@ def write_page(folder: ClassFolder, row: Standing, with_answers: bool) -> None:
     write(folder.path("feedback", row.student, lesson.name) / f"{lesson.name}.html", page)
 
 
-def write_zips(folder: ClassFolder, rows: list[Standing]) -> list[str]:
+def write_zips(folder: ClassFolder, rows: list[Standing]) -> dict[str, str]:
     """A zip for each lesson, since an LMS takes feedback one assignment at a time."""
-    names = []
+    names = {}
     for lesson in sorted({row.lesson.name for row in rows}):
-        names.append(f"feedback-{lesson}.zip")
-        with zipfile.ZipFile(folder.root / names[-1], "w", zipfile.ZIP_DEFLATED) as archive:
+        names[lesson] = f"feedback-{lesson}.zip"
+        with zipfile.ZipFile(folder.root / names[lesson], "w", zipfile.ZIP_DEFLATED) as archive:
             for row in rows:
                 if row.history and row.lesson.name == lesson:
                     # A file sent by other means goes back through the LMS, if the student is known there.

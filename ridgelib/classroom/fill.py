@@ -26,8 +26,6 @@ def fill(
     by_lesson: dict[str, list[Standing]] = defaultdict(list)
     for row in rows:
         by_lesson[row.lesson.name].append(row)
-    if lesson and lesson not in by_lesson:
-        raise Refusal(f"Nobody has handed in {lesson}. Lessons with work: {', '.join(by_lesson) or 'none'}.")
     said = []
     for name, target in _targets(
         layout, {lesson: by_lesson[lesson]} if lesson else by_lesson, column
@@ -57,15 +55,16 @@ def _targets(layout: Layout, lessons: dict[str, list[Standing]], title: str | No
     if title or layout.lms == "moodle":
         targets = dict.fromkeys(lessons, columns)
     else:
-        targets = {name: found for name in lessons if (found := [c for c in columns if _is_for(c, name)])}
-        unused = len(columns) == 1 and not any(at(person.row, columns[0].index) for person in layout.people)
-        if (
-            not targets
-            and len(lessons) == 1
-            and unused
-            and not re.search(r"(?i)exam|term|quiz|final", columns[0].title)
-        ):
-            targets = dict.fromkeys(lessons, columns)
+        homework = [c for c in columns if not re.search(r"(?i)exam|term|quiz|final|test", c.title)]
+        empty = [c for c in homework if not any(at(person.row, c.index) for person in layout.people)]
+        # Only a title in the lesson's own words is sure enough to write over scores.
+        targets = {
+            name: found
+            for name in lessons
+            if (found := [c for c in homework if _names(c, name)] or [c for c in empty if _numbers(c, name)])
+        }
+        if not targets and len(lessons) == len(columns) == 1:
+            targets = dict.fromkeys(lessons, empty)
     chosen = {name: found[0] for name, found in targets.items() if len(found) == 1}
     if not chosen or len(chosen) < len(targets) or len({c.index for c in chosen.values()}) < len(chosen):
         raise Refusal(
@@ -75,12 +74,16 @@ def _targets(layout: Layout, lessons: dict[str, list[Standing]], title: str | No
     return chosen
 
 
-def _is_for(column: Column, lesson: str) -> bool:
-    """Whether a title holds the lesson's words, or its number after "lesson" or "ridge"."""
-    title, words = _words(column.title), _words(lesson)
-    named = {word for word in words if not word.isdigit()}
-    numbered = words[0].isdigit() and re.search(rf"\b(lesson|ridge) 0*{int(words[0])}\b", " ".join(title))
-    return bool(numbered or (named and named <= set(title)))
+def _names(column: Column, lesson: str) -> bool:
+    named = {word for word in _words(lesson) if not word.isdigit()}
+    return bool(named) and named <= set(_words(column.title))
+
+
+def _numbers(column: Column, lesson: str) -> bool:
+    first = _words(lesson)[0]
+    return first.isdigit() and bool(
+        re.search(rf"\b(lesson|ridge) 0*{int(first)}\b", " ".join(_words(column.title)))
+    )
 
 
 def _words(text: str) -> list[str]:

@@ -91,7 +91,9 @@ def settle(
     if points is not None and not 0 <= points <= lessons[name].points:
         raise Refusal(f"The score must be between 0 and {lessons[name].points:g}.")
     chosen = history.settled.notebook if history.settled else ""
-    settlement = Settlement(history.current.id, points, chosen, accepted=not file)
+    settlement = Settlement(
+        history.current.id, points, chosen, accepted=not file, out_of=lessons[name].points
+    )
     if file:
         data = file.read_bytes()
         try:
@@ -116,7 +118,9 @@ def _grade_one(
     target = folder.path("autograded", history.student, lesson.name)
     try:
         if path := history.notebook(folder):
-            cells, record.notes = rebuild(lesson, read_cells(path.read_bytes()))
+            data = path.read_bytes()
+            record.notebook = digest(data)
+            cells, record.notes = rebuild(lesson, read_cells(data))
             result = score(lesson, cells, launcher)
             record.verdicts, record.typed_id = result.verdicts, result.typed_id
             record.answers = answer_digests(lesson, cells, result.verdicts)

@@ -35,6 +35,7 @@ Key = tuple[str, str]  # student, lesson
 class Record:
     inputs: str = ""  # a digest of the submission, the lesson and the limits
     grader: str = ""  # a digest of ridgelib itself; empty if the run should be tried again
+    notebook: str = ""  # a digest of the file that was run
     verdicts: dict[str, list[Verdict]] = field(default_factory=dict)
     scores: dict[str, float | None] = field(default_factory=dict)  # None: for a person to decide
     answers: dict[str, str] = field(default_factory=dict)
@@ -155,11 +156,14 @@ class Gradebook:
         notebook, fresh = self._put(
             api.SubmittedNotebook.__table__, owner, {"flagged": True} if record.holds else {}
         )
-        record.answers = record.answers or earlier.answers  # an unreadable file changes no answer
+        if not record.answers:  # an unreadable file changes no answer
+            record.answers, record.notebook = earlier.answers, earlier.notebook
         changed = {
             cell for cell, answer in record.answers.items() if earlier.answers.get(cell, answer) != answer
         }
-        record.withdrawn = [] if changed else list(earlier.withdrawn)
+        if record.notebook == earlier.notebook:  # nor does an edit to the lesson
+            changed = set()
+        record.withdrawn = list(earlier.withdrawn)
         old_grades, old_comments = (
             {}
             if fresh

@@ -14,7 +14,7 @@ from .downloads import Handed
 from .folder import ClassFolder, digest, write
 from .lesson import Lesson
 from .submitted import SUBMITTED, Submitted
-from .uploads import Sorter, Upload
+from .uploads import CLUTTER, Sorter, Upload
 
 
 def take_in(folder: ClassFolder, lessons: dict[str, Lesson], paths: list[Path]) -> Histories:
@@ -85,7 +85,7 @@ class Intake:
 
     def _record(self, history: History, upload: Upload, place: str) -> None:
         papers, best, notes, holds = upload.choose(history.lesson)
-        sender, contents = upload.sender, sorted(paper.content or paper.path for paper in papers)
+        sender, contents = upload.sender, sorted(p.content or p.path for p in papers if p.problem != CLUTTER)
         attempt = Attempt(
             id=digest([sender.lms, sender.id, sender.serial, upload.dated and upload.time, contents])[:10],
             lms=sender.lms,
@@ -114,8 +114,17 @@ class Intake:
             if paper is best:
                 attempt.notebook = name
         if history.attempts:
-            if place == SUBMITTED and attempt.content == history.current.content:
-                return  # our own copy, written just before an interruption
+            # Our own copy, written just before an interruption; or the old file, sent to the wrong assignment.
+            if (
+                (place == SUBMITTED or upload.meant_for)
+                and attempt.id != history.current.id
+                and attempt.content == history.current.content
+            ):
+                return
+            if upload.meant_for and any(earlier.content != attempt.content for earlier in history.attempts):
+                attempt.holds.append(
+                    f"It came in a download for {upload.meant_for}, and would replace an earlier attempt."
+                )
             attempt.time = _time(attempt, history, upload.dated)
         history.attempts = [earlier for earlier in history.attempts if earlier.id != attempt.id] + [attempt]
         history.save(self.folder)

@@ -39,7 +39,8 @@ def sender(entry: str, is_folder: bool, usernames: dict[str, tuple[str, str]]) -
         username, name = usernames.get(match["stem"], (match["stem"].rpartition("_")[2], ""))
         time = "{}-{}-{}T{}:{}:{}".format(*match["time"].split("-"))
         return Sender("blackboard", username.lower(), name or username, time)
-    if not is_folder and (match := CANVAS_ANONYMOUS.fullmatch(entry) or CANVAS.fullmatch(entry)):
+    dated = re.search(r"^\D*_20\d\d_[01]\d_[0-3]\d", entry)  # as in notes_2027_01_05.ipynb
+    if not (is_folder or dated) and (match := CANVAS_ANONYMOUS.fullmatch(entry) or CANVAS.fullmatch(entry)):
         return Sender(
             "canvas", match["id"], match["name"], "", int(match["serial"] or 0), bool(match["late"])
         )

@@ -3,10 +3,12 @@
 import ast
 import difflib
 from dataclasses import replace
-from functools import lru_cache
 
-from .cells import Cell, asked, assigned, lines, squeezed
+from .cells import Cell, asked, lines, squeezed
 from .lesson import Lesson, Slot
+from .syntax import assigned, names, parse
+
+SCENERY = ("given", "illustration", "text")
 
 
 def rebuild(lesson: Lesson, submitted: list[Cell]) -> tuple[list[Cell], list[str]]:
@@ -15,14 +17,6 @@ def rebuild(lesson: Lesson, submitted: list[Cell]) -> tuple[list[Cell], list[str
     cells = _join_split_code([replace(cell) for cell in submitted], notes)
     cells = _match(lesson, cells, notes)
     return _merge(lesson, cells, notes), list(dict.fromkeys(notes))
-
-
-@lru_cache(maxsize=2048)
-def parse(source: str) -> ast.Module | None:
-    try:
-        return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def label(lesson: Lesson, slot: Slot) -> str:
@@ -122,15 +116,13 @@ def _merge(lesson: Lesson, cells: list[Cell], notes: list[str]) -> list[Cell]:
             cell = theirs.get(slot.id)
             if cell is None and slot.role != "text":
                 notes.append(f"The lesson's copy of {label(lesson, slot)} was put in, as yours had none.")
-            if slot.id not in waiting:  # otherwise the student moved it further down, where it stays
+            if slot.id not in waiting:  # otherwise the student moved it, and there it stays
                 rebuilt.extend(_restore(lesson, slot, cell, notes))
         done = max(done, to)
 
     for cell in cells:
         if cell.slot is None:
-            while (
-                done < len(slots) and slots[done].id not in theirs and slots[done].role in ("given", "text")
-            ):
+            while done < len(slots) and slots[done].id not in theirs and slots[done].role in SCENERY:
                 advance(done + 1)  # a deleted set-up cell goes before the code that needs it
             rebuilt.append(cell)
             continue
@@ -142,6 +134,13 @@ def _merge(lesson: Lesson, cells: list[Cell], notes: list[str]) -> list[Cell]:
             advance(at + 1 if all(slot.id not in anchors for slot in slots[done:at]) else done)
         elif cell.by_student and at < done:
             rebuilt.append(cell)
+        elif cell.by_student and not any(
+            names(cell.source).reads & names(s.released).sets
+            for s in slots[done:at]
+            if s.role not in ("text", "check")
+        ):
+            rebuilt.append(cell)  # moved up, and needing nothing that it passed
+            waiting.add(cell.slot.id)
         elif cell.role != "text":
             notes.append(f"A cell had been moved, and {label(lesson, cell.slot)} was put back in its place.")
     advance(len(slots))
@@ -162,11 +161,17 @@ def _restore(lesson: Lesson, slot: Slot, cell: Cell | None, notes: list[str]) ->
     return [extra, ours] if slot.role == "check" else [ours, extra]
 
 
+def _reworded(line: str, known: set[str]) -> bool:
+    """Whether a line is ours as it stood before the instructor edited it, rather than ours with an answer added."""
+    near = difflib.get_close_matches(line, known, 1, 0.8)
+    return bool(near) and near[0] not in line and len(line) < len(near[0]) + 40
+
+
 def _additions(slot: Slot, cell: Cell) -> str:
     known = lines([slot.released])
     new = [line for line in cell.source.splitlines() if line.strip() and line.strip() not in known]
     if not new or slot.role == "text":
-        return "\n".join(new)
+        return "\n".join(line for line in new if not _reworded(line.strip(), known))
     tree, original = parse(cell.source), parse(slot.released)
     if slot.role == "illustration":
         return cell.source  # their own variation on a figure

@@ -1,32 +1,19 @@
 """Run a rebuilt submission and mark it. Answers come out of the student's process; keys never go in."""
 
 import ast
-import builtins
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from ..answers.own import ID, NEEDS_ID
-from ..answers.verdicts import Verdict
+from ..answers.own import ID
 from .cells import Cell
+from .doubts import Score, explain
 from .launcher import Launcher, Stopped, Unsure
 from .lesson import Lesson
-from .plan import names, plan
-from .rebuild import label, parse
+from .plan import plan
 from .session import Session
+from .syntax import names, parse
 
 MOST_OUTPUT = 20_000_000
-Verdicts = dict[str, list[Verdict]]
-
-
-@dataclass
-class Score:
-    verdicts: Verdicts = field(default_factory=dict)  # by the id of the check cell
-    typed_id: str = ""
-    notes: list[str] = field(default_factory=list)
-    holds: list[str] = field(default_factory=list)
-    errors: dict[int, dict[str, str]] = field(default_factory=dict)  # by the position of the cell
-    call_errors: dict[str, str] = field(default_factory=dict)
-    rebound: bool = False
 
 
 def score(lesson: Lesson, cells: list[Cell], launcher: Launcher) -> Score:
@@ -34,7 +21,7 @@ def score(lesson: Lesson, cells: list[Cell], launcher: Launcher) -> Score:
     result = _run(lesson, cells, launcher, tidy=False)
     if result.rebound and (result.errors or result.call_errors):
         _rescue(lesson, result, _run(lesson, [replace(cell) for cell in cells], launcher, tidy=True))
-    _explain(lesson, cells, result)
+    explain(lesson, cells, result)
     return result
 
 
@@ -74,7 +61,7 @@ def _look_further_down(
         if not (cell.slot and cell.role == "check"):
             continue
         question, first = lesson.questions[cell.slot.id], result.verdicts[cell.slot.id]
-        later = {name for k in code if k > i and cells[k].by_student for name in names(code[k])[1]}
+        later = {name for k in code if k > i and cells[k].by_student for name in names(code[k]).sets}
         unfinished = {v.part for v in first if v.state != "right"}
         needs_helper = any(session.call_errors.get(part) == "NameError" for part in unfinished)
         if not (
@@ -101,52 +88,6 @@ def _rescue(lesson: Lesson, result: Score, tidied: Score) -> None:
             if broke and (new.earned > old.earned or (old.state == "unanswered" and new.state != old.state)):
                 verdicts[k] = new
                 result.notes.append(f"`{old.part}` was marked with a reused name, such as `np`, set back.")
-
-
-def _explain(lesson: Lesson, cells: list[Cell], result: Score) -> None:
-    """Say why an answer is missing, and hold the work if this computer may be the reason."""
-    outside = ""  # the first error that the student's own computer may not have raised
-    for i, cell in enumerate(cells):
-        if error := result.errors.get(i):
-            if _environmental(error["family"]) and not (outside and cell.role == "extra"):
-                outside = f"{error['name']}: {error['text']}"
-            if error["family"] == "Stopped":
-                where = label(lesson, cell.slot) if cell.slot else "an extra cell"
-                result.notes.append(f"In {where}: {error['text']}")
-        if not (cell.slot and cell.role == "check"):
-            continue
-        verdicts, title = result.verdicts[cell.slot.id], lesson.heading(cell.slot)
-        own = {slot.id for slot in lesson.answer_slots(cell.slot)}
-        failed = [e for k, e in result.errors.items() if (slot := cells[k].slot) and slot.id in own]
-        for k, verdict in enumerate(verdicts):
-            raised = result.call_errors.get(verdict.part, "") if verdict.state != "right" else ""
-            missing = verdict.state == "unanswered" and (failed or _tried(verdict.part, cells, result))
-            if missing:
-                error = (failed or _tried(verdict.part, cells, result))[-1]
-                message = f"Its cell did not finish. {error['name']}: {error['text']}"
-                verdicts[k] = replace(verdict, state="unreadable", message=message)
-                raised = error["family"]
-            if _environmental(raised) or (outside and raised == "NameError"):
-                cause = outside or verdict.message
-                result.holds.append(f"{title} may need something that the grader lacks or forbids ({cause}).")
-            if verdict.message == NEEDS_ID:
-                result.holds.append(
-                    f"{title} is answered, but no student id was typed, so its numbers are not known."
-                )
-            elif verdict.message.startswith(("The function ran", "The function crashed")):
-                result.notes.append(f"In {title}: {verdict.message}")
-
-
-def _tried(name: str, cells: list[Cell], result: Score) -> list[dict[str, str]]:
-    """The errors of the student's extra cells that would have set this name."""
-    return [
-        e for i, e in result.errors.items() if cells[i].role == "extra" and name in names(cells[i].source)[1]
-    ]
-
-
-def _environmental(family: str) -> bool:
-    kind = getattr(builtins, family, None)
-    return isinstance(kind, type) and issubclass(kind, ImportError | OSError | EOFError)
 
 
 def _modules(lesson: Lesson) -> list[str]:

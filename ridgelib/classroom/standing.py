@@ -80,8 +80,14 @@ def standings(
 def _fill(row: Standing, history: History, record: Record, marks: dict[str, Mark]) -> None:
     row.record = record
     row.notes += record.notes
-    if history.settled and history.settled.score is not None:
-        row.status, row.score = "graded", history.settled.score
+    settled = history.settled
+    if settled and settled.score is not None and settled.out_of != row.lesson.points:
+        row.status = "held"
+        row.holds = [
+            f"A score of {settled.score:g} was set when the lesson had {settled.out_of:g} points. Settle it again."
+        ]
+    elif settled and settled.score is not None:
+        row.status, row.score = "graded", settled.score
         row.notes.append("The instructor set this score.")
     elif record.holds:
         row.status, row.holds = "held", record.holds

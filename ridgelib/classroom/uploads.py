@@ -43,6 +43,7 @@ class Upload:
     dated: bool = False  # by the LMS or a timestamp.txt, rather than by the file system
     papers: list[Paper] = field(default_factory=list)
     lessons: list[str] = field(default_factory=list)
+    meant_for: str = ""  # the lesson that its download is for, when the upload is of another
 
     def worked(self) -> set[str]:
         return {paper.lesson for paper in self.papers if paper.lesson and paper.work}
@@ -99,6 +100,8 @@ class Sorter:
         for upload in uploads.values():
             usual = votes[upload.container].most_common(1)
             self._name_lessons(upload, usual[0][0] if usual else only_lesson)
+            if usual and upload.sender.lms != "folder":
+                _keep_to_the_assignment(upload, votes[upload.container])
         return list(uploads.values()), strays
 
     def _add(self, upload: Upload, sender: lms.Sender, entry: str, file: File) -> None:
@@ -167,3 +170,16 @@ class Sorter:
         for paper in upload.papers:
             if paper.lesson and paper.lesson not in upload.lessons:
                 paper.problem = paper.problem or f"is an unanswered copy of {paper.lesson}"
+
+
+def _keep_to_the_assignment(upload: Upload, votes: Counter[str]) -> None:
+    """An LMS download is for one assignment. A lesson that few of its students sent is not part of it."""
+    [(usual, most)] = votes.most_common(1)
+    assigned = [lesson for lesson in upload.lessons if 2 * votes[lesson] > most]
+    if not assigned:
+        upload.meant_for = usual
+        return
+    for paper in upload.papers:
+        if paper.lesson in upload.lessons and paper.lesson not in assigned:
+            paper.problem = f"is {paper.lesson}, sent along with work for {usual}"
+    upload.lessons = assigned
