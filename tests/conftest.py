@@ -66,7 +66,7 @@ class Course:
         return write_zip(self.root.parent / f"download{self.downloads}.zip", files, time)
 
     def grade(self, *paths):
-        _, self.ran = grade(self.folder, list(paths), self.launcher)
+        _, self.ran, self.faults = grade(self.folder, list(paths), self.launcher)
         return self.grades()
 
     def grades(self):

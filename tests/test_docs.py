@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 from ridgelib.classroom.cli import app
 from ridgelib.classroom.demo import write_download
 from ridgelib.classroom.folder import ClassFolder
-from ridgelib.classroom.handout import proofread
 from ridgelib.classroom.lesson import Lesson
+from ridgelib.classroom.proof import faults
 
 from . import tiny
 from .conftest import GRADED, LESSONS, ROOT, Course
@@ -39,7 +39,7 @@ def test_the_questions_page(tmp_path, launcher):
         tiny.tagged(own_check, "e", grade=True, points=2),
     ]
     lesson = Lesson(tiny.write_lesson(tmp_path, cells))
-    proofread(lesson, launcher)
+    assert list(faults(lesson, launcher)) == []
     assert lesson.points == original.points + 3
 
 

@@ -63,6 +63,7 @@ def test_the_handout_works_alone_and_holds_nothing_secret(fresh_class, tmp_path)
         ('"1/6", "Reversed"', '0.8333, "Reversed"', "cannot tell apart the key and “Reversed”"),
         ('"share", points=2', '"share"', "is worth 2 in its nbgrader metadata, but its parts add up to 1"),
         ('check.key("length", 5)', "", "has no key for `length`"),
+        ("share = ...", "share = 5 / 6", "finds `share` answered in the student copy"),
         ("check.result()", "assert share", "must make one Question"),
     ],
 )

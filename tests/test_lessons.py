@@ -10,8 +10,8 @@ from ridgelib.answers import Practice
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.parts import ValuePart
 from ridgelib.classroom.cells import asked
-from ridgelib.classroom.handout import proofread
 from ridgelib.classroom.lesson import coincidences
+from ridgelib.classroom.proof import faults
 from ridgelib.classroom.simulate import commit, parts
 
 from .conftest import GRADED, LESSONS, ROOT
@@ -104,8 +104,8 @@ def test_student_copy_holds_no_key(lesson):
 
 
 @each_lesson
-def test_model_answers_earn_every_mark(lesson, launcher):
-    assert proofread(lesson, launcher) is None  # it raises, naming the cell, if one does not
+def test_model_answers_earn_every_mark_and_the_student_copy_none(lesson, launcher):
+    assert list(faults(lesson, launcher)) == []
 
 
 @each_lesson

@@ -5,12 +5,14 @@ import re
 import signal
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
 
 from ridgelib.classroom import inert
 from ridgelib.classroom.export import export
+from ridgelib.classroom.feedback import write_zips
 from ridgelib.classroom.grade import current_standings
 from ridgelib.classroom.report import item_statistics
 
@@ -67,8 +69,13 @@ def test_feedback_names_the_slip_and_shows_keys_only_on_request(course):
     export(course.folder, current_standings(course.folder), [NAME])
     assert MODEL in course.feedback("s") and "Secret working." in course.feedback("s")
     assert re.search(r"1000 × (3|7|11) \+ 137", course.feedback("s"))
+    write_zips(course.folder, current_standings(course.folder))
     course.grade()
-    assert course.feedback("s") == page
+    assert (
+        course.feedback("s")
+        == page
+        == zipfile.ZipFile(course.root / f"feedback-{NAME}.zip").read(f"s/{NAME}.html").decode()
+    )
 
 
 def test_nbgraders_own_feedback_leaves_out_the_rubric(course):

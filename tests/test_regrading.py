@@ -69,12 +69,13 @@ def test_editing_the_lesson_regrades_and_keeps_manual_marks(course):
     mark(course, "s_1", 3)
     tiny.write_lesson(source, tiny.cells("1/7"))
     assert current_standings(course.folder)[0].status == "held"  # export never shows a stale score
-    assert course.scores() == {"s_1": "13"}
+    assert course.scores() == {"s_1": "13"} and "does not accept the model answer" in course.faults[0]
     extra = tiny.question(
         "f", "more = ...", "more = 1", 'check.number("more", points=2)', 'check.key("more", 1)'
     )
     tiny.write_lesson(source, tiny.cells("1/7") + extra)
     assert [course.grade()["s_1"][column] for column in ("score", "max_score")] == ["13", "15"]
+    assert "may never have seen" in (course.root / "report.html").read_text(encoding="utf-8")
     tiny.write_lesson(source, [cell for cell in tiny.cells("1/7") if cell.id[0] != "b"])
     assert [course.grade()["s_1"][column] for column in ("score", "max_score")] == ["11", "11"]
     with book(course) as gradebook:

@@ -68,7 +68,11 @@ class History:
         if any(not attempt.time for attempt in self.attempts) and len({a.content for a in self.attempts}) > 1:
             holds.append("The date of an attempt could not be read, so the latest one is not known.")
         if current.blank and any(not other.blank for other in self.attempts):
-            holds.append("The latest attempt has no usable answers, but an earlier one has.")
+            earlier = max(
+                (other for other in self.attempts if not other.blank), key=lambda a: (a.serial, a.time)
+            )
+            path = f"originals/{self.student}/{self.lesson}/{earlier.id}/{earlier.notebook}"
+            holds.append(f"The latest attempt has no usable answers, but an earlier one has: {path}")
         return holds
 
     def notes(self) -> list[str]:

@@ -14,6 +14,9 @@ from .folder import write
 from .lesson import Lesson
 
 PAGE = "notebook.html"
+ELSEWHERE = (
+    '<p class="text-warning">This student also wrote in other cells, headed “Added by the student”.</p>'
+)
 
 
 def save(target: Path, lesson: Lesson, cells: list[Cell], verdicts: Verdicts) -> None:
@@ -23,20 +26,22 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], verdicts: Verdicts) ->
         return
     notebook: list[dict[str, Any]] = []
     page = []
+    rubric: list[dict[str, Any]] = []  # waits until any cells that continue the written answer have passed
     for cell in cells:
         slot = cell.slot
+        if slot:
+            notebook, rubric = notebook + rubric, []
         metadata = {"nbgrader": slot.metadata["nbgrader"]} if slot and "nbgrader" in slot.metadata else {}
         whose = "yours" if cell.by_student else "ours"
         if cell.kind == "markdown":
             body = inert.markdown(_with_images(cell), not cell.by_student)
-            notebook.append(_markdown(body, metadata))
             page.append(f'<div class="text {whose}">{body}</div>')
             if slot and slot.role == "written":
-                rubric = _markdown(f"<h4>Model answer, for the marker</h4>{inert.markdown(slot.master)}", {})
-                rubric["source"] = (
-                    f"<!-- BEGIN MARK SCHEME -->\n\n{rubric['source']}\n\n<!-- END MARK SCHEME -->"
-                )
-                notebook.append(rubric)
+                body += ELSEWHERE * any(other.role == "extra" and other.kind == "markdown" for other in cells)
+                rubric = _rubric(slot.master)
+            elif cell.role == "extra":
+                body = f"<p><b>Added by the student:</b></p>{body}"
+            notebook.append(_markdown(body, metadata))
             continue
         shown = [inert.output(item) for item in cell.outputs]
         outputs: list[dict[str, Any]] = [
@@ -66,6 +71,7 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], verdicts: Verdicts) ->
             slot and cell.role == "illustration" and not slot.metadata.get("jupyter", {}).get("source_hidden")
         ):
             page.append(f"<details><summary>Lesson code, not run for grading</summary>{listing}</details>")
+    notebook += rubric
     for i, entry in enumerate(notebook):
         entry["id"] = f"cell-{i}"
     document = {
@@ -76,6 +82,13 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], verdicts: Verdicts) ->
     }
     write(target / f"{lesson.name}.ipynb", json.dumps(document))
     write(target / PAGE, "\n".join(page))
+
+
+def _rubric(model: str) -> list[dict[str, Any]]:
+    cell = _markdown(
+        f'<div class="well"><b>Model answer, for the marker</b>{inert.markdown(model)}</div>', {}
+    )
+    return [cell | {"source": f"<!-- BEGIN MARK SCHEME -->\n\n{cell['source']}\n\n<!-- END MARK SCHEME -->"}]
 
 
 def _with_images(cell: Cell) -> str:

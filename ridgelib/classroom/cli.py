@@ -4,8 +4,10 @@ import io
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,6 +26,7 @@ app = typer.Typer(
     help="Run the ridge regression course. Try `demo` first; then go `new`, `handout`, `grade`, `mark`, `export`.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
 )
 Class = Annotated[Path, typer.Argument(metavar="CLASS", help="The class folder.", show_default=False)]
@@ -108,7 +111,7 @@ def grade(
 def settle(
     folder: Class,
     student: Annotated[str, typer.Argument(help="As in grades.csv.")],
-    lesson: Annotated[str, typer.Argument(help="As in grades.csv.")],
+    lesson: Annotated[str, typer.Argument(help="Its name or number.")],
     accept: Annotated[bool, typer.Option("--accept", help="Let the automatic marks stand.")] = False,
     file: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="Grade this notebook instead.")
@@ -138,12 +141,13 @@ def mark(
     root = ClassFolder(folder).root
     say(f"Marks are saved as you enter them. Afterwards, press Ctrl+C and run: ridgelib export {folder}")
     options = ["--ip=127.0.0.1", f"--port={port}", "--LabApp.default_url=/formgrader/gradebook", "-y"]
-    options += ["--no-browser"] * (not browser) + ["--allow-root"] * (
-        hasattr(os, "geteuid") and os.geteuid() == 0
-    )
-    raise typer.Exit(
-        subprocess.run([sys.executable, "-P", "-m", "jupyterlab", *options], cwd=root).returncode
-    )
+    if not browser:
+        options += ["--no-browser"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options += ["--allow-root"]
+    server = subprocess.Popen([sys.executable, "-P", "-m", "jupyterlab", *options], cwd=root)
+    signal.signal(signal.SIGTERM, lambda *_: server.terminate())
+    raise typer.Exit(server.wait())
 
 
 @app.command()
@@ -171,6 +175,7 @@ def export(
     from . import feedback
     from . import fill as fills
     from .grade import current_standings
+    from .lesson import full_name
 
     if (column and not fill) or (lesson and not (fill or with_answers)):
         raise Refusal("--column goes with --fill, and --lesson with --fill or --with-answers.")
@@ -178,8 +183,7 @@ def export(
     with course.locked():
         rows = current_standings(course)
         names = sorted({row.lesson.name for row in rows})
-        if lesson and lesson not in names:
-            raise Refusal(f"Nobody has handed in {lesson}. Lessons with work: {', '.join(names) or 'none'}.")
+        lesson = lesson and full_name(lesson, names)
         answers_for = ([lesson] if lesson else names) * with_answers
         exports.export(course, rows, answers_for)
         say(_summary(course, rows))
@@ -208,8 +212,9 @@ def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: 
     with Launcher(course.limits, not unconfined) as launcher:  # it warms up while nbgrader is imported
         from .grade import grade
 
-        rows, count = grade(course, downloads, launcher, again, _progress)
-    summary = _summary(course, rows)
+        rows, count, faults = grade(course, downloads, launcher, again, _progress)
+    doubts = [f"CHECK THE KEY before you export. {fault}" for fault in faults]
+    summary = "\n".join([_summary(course, rows), *doubts])
     say(f"Ran {count} submission{'s' * (count != 1)}.", summary)
     if all(row.record.grader for row in rows if row.history):
         stamp.save(summary)
@@ -258,6 +263,7 @@ def _summary(course: ClassFolder, rows: list["Standing"]) -> str:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", SyntaxWarning)  # about students' code, from reading it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows console may lack λ, or a student's alphabet
     try:

@@ -49,6 +49,8 @@ def _explain_question(lesson: Lesson, check: Slot, cells: list[Cell], position: 
         failed = [result.errors[i] for i in own if i in result.errors]
         if failed and verdict.state == "unanswered":
             message = f"Its cell did not finish. {_describe(failed[-1])}"
+            if failed[-1]["family"] in ("NameError", "SyntaxError"):
+                message += ". A letter or a formula needs quotes."
             verdicts[k] = replace(verdict, state="unreadable", message=message)
         raised = result.call_errors.get(verdict.part, "")
         cause = (
@@ -58,10 +60,12 @@ def _explain_question(lesson: Lesson, check: Slot, cells: list[Cell], position: 
             result.holds.append(f"{title} may have failed only on the grader's computer ({cause}).")
         if verdict.message == NEEDS_ID:
             result.holds.append(
-                f"{title} is answered, but no student id was typed, so its numbers are not known."
+                f"{title} is answered, but no student id could be read, so its numbers are not known."
             )
         elif verdict.message.startswith(("The function ran", "The function crashed")):
             result.notes.append(f"In {title}: {verdict.message}")
+        elif verdict.state == "unanswered" and any(_as_text(cell, verdict.part) for cell in cells):
+            result.holds.append(f"{title} seems to be answered in a text cell, which is not run.")
         elif (
             verdict.state == "unanswered"
             and not failed
@@ -89,6 +93,14 @@ def _outside_cause(cells: list[Cell], own: list[int], position: int, raised: str
         if _is_outside(error["family"]) or worked_before:
             return _describe(error)
     return ""
+
+
+def _as_text(cell: Cell, part: str) -> bool:
+    return (
+        cell.by_student
+        and cell.kind == "markdown"
+        and bool(re.search(rf"\b{part} *(=(?! *\.\.\.)|\(.*\):)", cell.source))
+    )
 
 
 def _misnamed(cell: Cell, part: str) -> bool:

@@ -14,11 +14,13 @@ from .attempts import Histories, History, Settlement, load_histories
 from .cells import Cell, NotANotebook, Recogniser, read_cells
 from .digests import answer_digests
 from .export import export
+from .feedback import write_zips
 from .folder import ClassFolder, digest, library_files, write
 from .gradebook import Record, open_gradebook
 from .intake import take_in
 from .launcher import Launcher, Unsure
-from .lesson import Lesson, load_lessons, shipped_solutions
+from .lesson import Lesson, full_name, load_lessons, shipped_solutions
+from .proof import faults
 from .rebuild import rebuild
 from .score import score
 from .standing import Standing, inputs, is_current, standings
@@ -32,8 +34,8 @@ def grade(
     launcher: Launcher,
     again: bool = False,
     progress: Progress = lambda jobs, _: jobs,
-) -> tuple[list[Standing], int]:
-    """Grade what is new or changed. Returns the standings, and how many submissions were run."""
+) -> tuple[list[Standing], int, list[str]]:
+    """Grade what is new or changed. Returns the standings, how many were run, and any faults in their lessons."""
     if launcher.confined:
         _refuse_readable([folder.root, Path.home(), *paths])
     lessons = load_lessons(folder.source)
@@ -53,16 +55,19 @@ def grade(
             )
 
         due = [history for key, history in histories.items() if again or is_due(key)]
-        for name in {history.lesson for history in due}:
-            book.sync(lessons[name])
+        in_hand = [lessons[name] for name in sorted({history.lesson for history in due})]
+        for lesson in in_hand:
+            book.sync(lesson)
         # The threads mostly wait on student processes, so one spare keeps every core busy.
         pool = ThreadPoolExecutor(_cores() + 1)
         try:
+            proofs = [pool.submit(list, faults(lesson, launcher)) for lesson in in_hand]
             jobs = {pool.submit(_grade_one, folder, lessons[h.lesson], h, launcher, grader): h for h in due}
             for job in progress(as_completed(jobs), len(jobs)):
                 history = jobs[job]
                 earlier = records.get((history.student, history.lesson), Record())
                 book.record(lessons[history.lesson], history, job.result(), earlier)
+            found = [fault for proof in proofs for fault in proof.result()]
         except BaseException:
             launcher.close()  # so that the threads end now, not when their notebooks do
             raise
@@ -70,7 +75,11 @@ def grade(
             pool.shutdown(cancel_futures=True)
         rows = standings(folder, lessons, histories, book)
     export(folder, rows)
-    return rows, len(due)
+    if any(
+        folder.root.glob("feedback-*.zip")
+    ):  # or it would keep old marks, and any answers that were put in
+        write_zips(folder, rows)
+    return rows, len(due), found
 
 
 def current_standings(folder: ClassFolder) -> list[Standing]:
@@ -84,10 +93,11 @@ def settle(
     folder: ClassFolder, student: str, name: str, points: float | None, file: Path | None, undo: bool
 ) -> None:
     """Record the instructor's decision on a student's latest attempt."""
+    lessons = load_lessons(folder.source)
+    name = full_name(name, lessons)
     history = load_histories(folder).get((student, name))
     if history is None:
-        raise Refusal(f"{student} has no attempt at {name}. Spell both as grades.csv does.")
-    lessons = load_lessons(folder.source)
+        raise Refusal(f"{student} has no attempt at {name}. Spell the student as grades.csv does.")
     if points is not None and not 0 <= points <= lessons[name].points:
         raise Refusal(f"The score must be between 0 and {lessons[name].points:g}.")
     chosen = history.settled.notebook if history.settled else ""

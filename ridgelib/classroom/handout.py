@@ -7,14 +7,11 @@ import zipfile
 from pathlib import Path
 
 from . import Refusal
-from .cells import read_cells
 from .folder import PACKAGE, TEMPLATES, ClassFolder, library_files, write
 from .gradebook import open_gradebook
 from .launcher import Launcher
-from .lesson import Lesson, coincidences, load_lessons, shipped_solutions
-from .rebuild import rebuild
-from .score import score
-from .simulate import Student
+from .lesson import Lesson, full_name, load_lessons, shipped_solutions
+from .proof import faults
 
 TOP = "ridge-course"
 STUDENT_PACKAGES = (
@@ -59,15 +56,11 @@ def release(lessons: list[Lesson], target: Path) -> None:
 def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[str]]:
     available = load_lessons(folder.source)
     chosen = {name: lesson for name, lesson in available.items() if not names or name.startswith("00")}
-    for name in names:
-        found = [name] if name in available else [n for n in available if n.startswith(name.zfill(2))]
-        if len(found) != 1:
-            raise Refusal(f"There is no lesson {name}. The lessons are: {', '.join(available)}.")
-        chosen[found[0]] = available[found[0]]
+    chosen |= {full: available[full] for full in (full_name(name, available) for name in names)}
     lessons = [chosen[name] for name in sorted(chosen)]
     with Launcher(folder.limits, confined=False) as launcher:  # only the instructor's own code runs
-        for lesson in lessons:
-            proofread(lesson, launcher)
+        if found := [fault for lesson in lessons for fault in faults(lesson, launcher)]:
+            raise Refusal("\n".join(found))
     files = _environment_files()
     for path in library_files():
         if "classroom" not in path.relative_to(PACKAGE).parts:
@@ -84,24 +77,6 @@ def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[str]]:
     release(lessons, folder.root / "release")
     write(folder.root / "handout.zip", zipped.getvalue())
     return folder.root / "handout.zip", sorted(chosen)
-
-
-def proofread(lesson: Lesson, launcher: Launcher) -> None:
-    """Refuse a lesson whose model answers and keys disagree, or in which a mistake can pass for the key."""
-    for check, question in lesson.questions.items():
-        for student_id in map(str, range(50 if question.pools else 1)):
-            try:
-                clashes = coincidences(question, student_id, between_mistakes=False)
-            except Exception as error:
-                raise lesson.fault(check, f"cannot work out a key or a mistake ({error!r})") from None
-            if clashes:
-                raise lesson.fault(check, f"cannot tell apart {clashes[0]}")
-    cells, _ = rebuild(lesson, read_cells(Student("proof").notebook(lesson)))
-    for check, verdicts in score(lesson, cells, launcher).verdicts.items():
-        for verdict in verdicts:
-            if verdict.state != "right":
-                found = f"{verdict.read or 'nothing'}. {verdict.message}".strip(". ")
-                raise lesson.fault(check, f"does not accept the model answer for `{verdict.part}`: {found}")
 
 
 def _student_files(lesson: Lesson) -> dict[str, bytes]:

@@ -52,7 +52,9 @@ def _math(latex: str, options: dict[str, Any]) -> str:
 
 def _parser(allow_html: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": allow_html}).enable("table")
-    return parser.use(dollarmath_plugin, renderer=_math, double_inline=True, allow_labels=False)
+    parser.use(dollarmath_plugin, renderer=_math, double_inline=True, allow_labels=False)
+    parser.render("*x*")  # it compiles its rules on first use, which two threads must not do together
+    return parser
 
 
 PARSERS = {False: _parser(False), True: _parser(True)}

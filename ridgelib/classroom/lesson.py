@@ -3,6 +3,7 @@
 import copy
 import importlib.metadata
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -190,6 +191,16 @@ def load_lessons(source: Path) -> dict[str, Lesson]:
         )
     folders = sorted(path for path in source.iterdir() if (path / f"{path.name}.ipynb").is_file())
     return {folder.name: Lesson(folder) for folder in folders}
+
+
+def full_name(name: str, lessons: Collection[str]) -> str:
+    """A lesson's name, from its name or its number."""
+    found = [name] if name in lessons else [lesson for lesson in lessons if lesson.startswith(name.zfill(2))]
+    if len(found) != 1:
+        raise Refusal(
+            f"There is no lesson {name} to use here. The choices are: {', '.join(lessons) or 'none'}."
+        )
+    return found[0]
 
 
 def shipped_solutions() -> Path:

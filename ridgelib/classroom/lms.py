@@ -14,7 +14,7 @@ MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?"
 BLACKBOARD = re.compile(r"(?P<stem>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?P<file>_.+|\.txt)", re.I)
 BRIGHTSPACE = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<date>(?:(?! - ).)*?\d{4}(?:(?! - ).)*?),?\s"
-    r"(?P<hour>\d{1,2})[:._]?(?P<minute>\d\d)\s?(?P<half>[ap]\.?m\.?)?(?: - .+)?",
+    r"(?P<hour>\d{1,2})[:._]?(?P<minute>\d\d)\s?(?P<half>[ap]\.?m\.?)?(?P<file> - .+)?",
     re.I,
 )
 
@@ -74,8 +74,10 @@ def feedback_name(lms: str, entry: str, student: str, lesson: str) -> str:
     if lms == "moodle":
         folder = re.sub(r"(?i)(_assignsubmission_[a-z]+)_.+", r"\1_", entry)
         return f"{folder}/{lesson}.html" if folder == entry else f"{folder}{lesson}.html"
-    stem, files = re.subn(r"(?i)(\.(?:ipynb|json|zip|pdf|txt|html|py|docx))+$", "", entry)
-    return f"{stem}.html" if files else f"{entry}/{lesson}.html"
+    match = BRIGHTSPACE.fullmatch(entry)
+    if match and not match["file"]:
+        return f"{entry}/{lesson}.html"
+    return re.sub(r"(\.[A-Za-z]\w{1,4})+$", "", entry) + ".html"
 
 
 def _brightspace_time(match: re.Match[str]) -> str:

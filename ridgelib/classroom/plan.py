@@ -24,23 +24,19 @@ def plan(cells: list[Cell]) -> dict[int, str]:
 
 
 def _drop_stale_blanks(cells: list[Cell], code: dict[int, str]) -> None:
-    """An untouched `name = ...` must not wipe out the answer that was typed in another cell."""
+    """An untouched `name = ...` must not wipe out the answer that was typed above it."""
     slots = [cell.slot for cell in cells if cell.slot and cell.role == "answer"]
     blanks = {
         dump: bound for slot in slots for dump, bound, _ in _statements(slot.released) if bound & asked(slot)
     }
-    answered = {
-        name
-        for text in code.values()
-        for dump, bound, _ in _statements(text)
-        if dump not in blanks
-        for name in bound
-    }
+    answered: set[str] = set()
     for i, text in code.items():
         rows = text.split("\n")
         for dump, bound, (first, last) in _statements(text):
             if dump in blanks and bound & answered and ";" not in rows[first]:
                 rows[first:last] = [""] * (last - first)
+            elif dump not in blanks:
+                answered |= bound
         code[i] = "\n".join(rows)
 
 

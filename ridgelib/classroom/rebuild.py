@@ -8,6 +8,7 @@ from .cells import Cell, asked, lines, squeezed
 from .lesson import Lesson, Slot
 from .syntax import assigned, names, parse
 
+ABSENT = "Not in the notebook that was handed in: "
 SCENERY = ("given", "illustration", "text")
 
 
@@ -16,6 +17,10 @@ def rebuild(lesson: Lesson, submitted: list[Cell]) -> tuple[list[Cell], list[str
     notes: list[str] = []
     cells = _join_split_code([replace(cell) for cell in submitted], notes)
     cells = _match(lesson, cells, notes)
+    present = {cell.slot.id for cell in cells if cell.slot}
+    for graded in lesson.graded:
+        if not present & {slot.id for slot in (graded, *lesson.answer_slots(graded))}:
+            notes.append(f"{ABSENT}{lesson.heading(graded)}.")
     return _merge(lesson, cells, notes), list(dict.fromkeys(notes))
 
 

@@ -8,6 +8,7 @@ from .folder import ClassFolder, write
 from .intake import load_unused
 from .lesson import Lesson
 from .pages import PAGES
+from .rebuild import ABSENT
 from .standing import Standing
 from .uploads import CLUTTER
 
@@ -32,6 +33,7 @@ def write_report(folder: ClassFolder, rows: list[Standing]) -> None:
             s: [r for r in rows if r.status == s] for s in ("held", "missing", "needs_marking", "graded")
         },
         shared=sorted(shared),
+        absent=Counter((r.lesson.name, note) for r in rows for note in r.notes if note.startswith(ABSENT)),
         unused=[item for item in unused if item[1] != CLUTTER],
         clutter=[name for name, reason in unused if reason == CLUTTER],
         noted=[row for row in rows if row.status != "held" and (row.notes or row.record.withdrawn)],

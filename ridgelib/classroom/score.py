@@ -5,13 +5,14 @@ from contextlib import closing
 from dataclasses import replace
 
 from ..answers.own import ID
+from ..answers.reading import NOT_ANSWERED
 from .cells import Cell
 from .doubts import Score, explain
 from .launcher import Launcher, Stopped, Unsure
 from .lesson import Lesson
 from .plan import plan
 from .session import Session
-from .syntax import names, parse
+from .syntax import assigned, names, parse
 
 MOST_OUTPUT = 20_000_000
 
@@ -38,6 +39,8 @@ def _run(lesson: Lesson, cells: list[Cell], launcher: Launcher, tidy: bool) -> S
                 if error:
                     result.errors[i] = error
                     cell.outputs.append({"error": f"{error['name']}: {error['text']}"})
+                    if cell.role == "answer" and error["family"] != "Stopped":
+                        result.notes += _salvage(lesson, cell, session)
             elif cell.slot and cell.role == "check":
                 question = lesson.questions[cell.slot.id]
                 result.verdicts[cell.slot.id] = question.mark(session)
@@ -51,6 +54,19 @@ def _run(lesson: Lesson, cells: list[Cell], launcher: Launcher, tidy: bool) -> S
             raise Unsure(f"the notebook {stopped} after its last cell") from None
         result.call_errors, result.rebound = session.call_errors, session.rebound
     return result
+
+
+def _salvage(lesson: Lesson, cell: Cell, session: Session) -> list[str]:
+    """Parts earn their marks separately, so a line that fails does not take the cell's other answers with it."""
+    parts = {name for question in lesson.questions.values() for name in question.parts}
+    missing = {
+        name for name in parts & assigned(cell.source) if session.read(name, ID).problem == NOT_ANSWERED
+    }
+    for line in cell.source.splitlines():
+        if assigned(line) & missing and parse(line):
+            session.run(line, ours=False)
+    found = sorted(name for name in missing if session.read(name, ID).problem != NOT_ANSWERED)
+    return [f"`{name}` was read from its own line, since its cell did not finish." for name in found]
 
 
 def _look_further_down(

@@ -115,7 +115,12 @@ class Shell(InteractiveShell):
         rows = [row for frame, row in traceback.walk_tb(trace) if frame.f_globals is self.user_ns]
         family = next(base for base in kind.__mro__ if base.__module__ == "builtins")
         where = f" (line {rows[0]})" if rows else ""
-        self.error = {"name": kind.__name__, "family": family.__name__, "text": f"{str(error)[:500]}{where}"}
+        text = (
+            f"{error.msg} (line {error.lineno})"
+            if isinstance(error, SyntaxError)
+            else f"{str(error)[:500]}{where}"
+        )
+        self.error = {"name": kind.__name__, "family": family.__name__, "text": text}
 
     showsyntaxerror = showindentationerror = showtraceback
 

@@ -3,8 +3,12 @@
 import ast
 import re
 import symtable
+import threading
 from functools import lru_cache
 from typing import NamedTuple
+
+
+PARSING = threading.Lock()  # CPython 3.11 can raise SystemError if two threads build a syntax tree at once
 
 
 class Names(NamedTuple):
@@ -15,7 +19,8 @@ class Names(NamedTuple):
 @lru_cache(maxsize=2048)
 def parse(source: str) -> ast.Module | None:
     try:
-        return ast.parse(source)
+        with PARSING:
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

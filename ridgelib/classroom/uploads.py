@@ -173,9 +173,9 @@ class Sorter:
 
 
 def _keep_to_the_assignment(upload: Upload, votes: Counter[str]) -> None:
-    """An LMS download is for one assignment. A lesson that few of its students sent is not part of it."""
+    """An LMS download is for one assignment. A lesson that markedly fewer of its students sent is not part of it."""
     [(usual, most)] = votes.most_common(1)
-    assigned = [lesson for lesson in upload.lessons if 2 * votes[lesson] > most]
+    assigned = [lesson for lesson in upload.lessons if 4 * votes[lesson] >= 3 * most]
     if not assigned:
         upload.meant_for = usual
         return
