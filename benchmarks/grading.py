@@ -1,6 +1,6 @@
 """`ridgelib grade` beside nbgrader, from the start of the command to feedback written.
 
-Usage: python benchmarks/grading.py [STUDENTS], by default 100. It takes about half an hour, nearly all nbgrader's.
+Usage: python benchmarks/grading.py [STUDENTS], by default 100. Nearly all of its time is nbgrader's.
 """
 
 import compileall

@@ -173,7 +173,7 @@ def _fill_column(layout: Layout, rows: list[Standing], everyone: list[Standing],
     if (
         layout.lms == "brightspace"
         and len(pairs) < sum(bool(row.history) for row in rows)
-        and not layout.people[0].name
+        and not any(person.name for person in layout.people)
     ):
         said.append(
             "  Brightspace's downloads name students only by name. Export with Last Name and First Name."

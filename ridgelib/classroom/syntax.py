@@ -7,7 +7,6 @@ import threading
 from functools import lru_cache
 from typing import NamedTuple
 
-
 PARSING = threading.Lock()  # CPython 3.11 can raise SystemError if two threads build a syntax tree at once
 
 
