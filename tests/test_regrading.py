@@ -127,9 +127,10 @@ def test_a_killed_grader_leaves_no_process_and_the_next_run_finishes_its_work(co
     )
     clean = shutil.copytree(course.root, course.root.parent / "clean")
     grader = subprocess.Popen([sys.executable, "-m", "ridgelib.classroom", "grade", course.root, download])
-    while len(list(course.root.glob("autograded/*"))) < 4:
+    while len(list(course.root.glob("autograded/*"))) < 6:
         assert grader.poll() is None
         time.sleep(0.02)
+    grader.send_signal(signal.SIGSTOP)  # so that it cannot finish while the second one starts
     second = ridgelib("grade", course.root, check=False)
     family = psutil.Process(grader.pid).children(recursive=True)
     grader.send_signal(signal.SIGKILL)
