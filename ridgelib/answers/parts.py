@@ -201,8 +201,8 @@ def rounds(answer: Reading, key: Reading) -> bool:
     """Whether the answer is the key rounded to two places, or is good to three."""
 
     def fits(a: Fraction, exact: bool, k: Fraction) -> bool:
-        short = any((a * unit).denominator == 1 and 2 * unit * abs(a - k) <= 1 for unit in (100, 1000))
-        return a == k if exact else (short and a != 0) or abs(a - k) <= 10 * TOLERANCE
+        two_places = a != 0 and (100 * a).denominator == 1 and abs(a - k) <= 100 * TOLERANCE
+        return a == k if exact else two_places or abs(a - k) <= 10 * TOLERANCE
 
     return len(answer.values) == len(key.values) and all(map(fits, answer.values, answer.exact, key.values))
 

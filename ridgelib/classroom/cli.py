@@ -60,7 +60,7 @@ def demo(
     grade(directory, [write_download(folder, students)], unconfined=bool(confine.unavailable()))
     seal(directory)
     student = "simulatedmistakes_1002" if students > 1 else "simulatedperfect_1001"
-    say(f"A feedback page: {folder.path('feedback', student, LESSON) / LESSON}.html")
+    say(f"A feedback page: {folder.feedback_page(student, LESSON)}")
 
 
 @app.command()

@@ -48,7 +48,7 @@ def _explain_question(lesson: Lesson, check: Slot, cells: list[Cell], position: 
         ]
         failed = [result.errors[i] for i in own if i in result.errors]
         if failed and verdict.state == "unanswered":
-            message = f"Its cell did not finish. {_describe(failed[-1])}"
+            message = f"Its cell did not finish. {describe(failed[-1])}"
             if failed[-1]["family"] in ("NameError", "SyntaxError"):
                 message += ". A letter or a formula needs quotes."
             verdicts[k] = replace(verdict, state="unreadable", message=message)
@@ -91,7 +91,7 @@ def _outside_cause(cells: list[Cell], own: list[int], position: int, raised: str
             "ValueError",
         )
         if _is_outside(error["family"]) or worked_before:
-            return _describe(error)
+            return describe(error)
     return ""
 
 
@@ -117,5 +117,5 @@ def _is_outside(family: str) -> bool:
     return isinstance(kind, type) and issubclass(kind, ImportError | OSError | EOFError)
 
 
-def _describe(error: Error) -> str:
+def describe(error: Error) -> str:
     return f"{error['name']}: {error['text']}"

@@ -24,7 +24,7 @@ def write_page(folder: ClassFolder, row: Standing, with_answers: bool) -> None:
         comments=[mark.comment for cell, mark in row.marks.items() if mark.comment and cell not in shown],
         notebook=Markup(notebook.read_text(encoding="utf-8")) if row.marks and notebook.exists() else "",
     )
-    write(folder.path("feedback", row.student, lesson.name) / f"{lesson.name}.html", page)
+    write(folder.feedback_page(row.student, lesson.name), page)
 
 
 def write_zips(folder: ClassFolder, rows: list[Standing]) -> dict[str, str]:
@@ -40,7 +40,7 @@ def write_zips(folder: ClassFolder, rows: list[Standing]) -> dict[str, str]:
                         row.history.attempts, key=lambda a: (a.lms != "folder", a.serial, a.time)
                     )
                     name = lms.feedback_name(attempts[-1].lms, attempts[-1].entry, row.student, lesson)
-                    archive.write(folder.path("feedback", row.student, lesson) / f"{lesson}.html", name)
+                    archive.write(folder.feedback_page(row.student, lesson), name)
     return names
 
 
@@ -55,17 +55,17 @@ def _question(row: Standing, slot: Slot, with_answers: bool) -> dict[str, Any]:
                 key, worked = question.solution(verdict.part, row.record.typed_id)
             for cell in answer_slots:
                 if f"def {verdict.part}(" in cell.master:
-                    program = re.sub(r"(?m)^.*(### (BEGIN|END) SOLUTION|= \.\.\.$).*\n", "", cell.master)
+                    program = cell.model_code
         parts.append(
             {
                 "verdict": verdict,
                 "latex": verdict.latex or typeset(verdict.read),
                 "key": key,
+                "key_latex": key and (key.latex or typeset(key.text)),
                 "worked": worked,
                 "program": program,
             }
         )
-        parts[-1]["key_latex"] = key and (key.latex or typeset(key.text))
     return {
         "title": lesson.heading(slot),
         "points": slot.points,

@@ -56,6 +56,9 @@ class ClassFolder:
     def path(self, stage: str, student: str, lesson: str) -> Path:
         return self.root / stage / student / lesson
 
+    def feedback_page(self, student: str, lesson: str) -> Path:
+        return self.path("feedback", student, lesson) / f"{lesson}.html"
+
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """One command at a time. The system frees the lock if the command is killed."""

@@ -1,6 +1,5 @@
 """The pipeline: intake, rebuild, run, score, record, export."""
 
-import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -75,9 +74,8 @@ def grade(
             pool.shutdown(cancel_futures=True)
         rows = standings(folder, lessons, histories, book)
     export(folder, rows)
-    if any(
-        folder.root.glob("feedback-*.zip")
-    ):  # or it would keep old marks, and any answers that were put in
+    # An earlier zip would keep old marks, and any answers that were put in.
+    if any(folder.root.glob("feedback-*.zip")):
         write_zips(folder, rows)
     return rows, len(due), found
 
@@ -143,7 +141,6 @@ def _grade_one(
     except (Refusal, OSError):
         raise
     except Exception as error:  # whatever went wrong, it is this submission that waits, not the class
-        logging.getLogger(__name__).debug("Grading %s failed", history.student, exc_info=True)
         cause = str(error) if isinstance(error, Unsure) else f"{type(error).__name__}: {error}"
         record = Record(record.inputs, holds=[*record.holds, f"Grading could not finish: {cause[:300]}."])
         autograded.save(target, lesson, [], {})

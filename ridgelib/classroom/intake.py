@@ -26,8 +26,10 @@ def take_in(folder: ClassFolder, lessons: dict[str, Lesson], paths: list[Path]) 
     with tempfile.TemporaryDirectory() as staging:
         intake = Intake(folder, Sorter(Recogniser(lessons), Path(staging)))
         # First, so that whatever is in submitted/ is kept before anything replaces it.
-        intake.take(submitted.new(), None)
-        submitted.remember()
+        new = submitted.new()
+        intake.take(new, None)
+        if new:
+            submitted.remember()
         for path, files in sorted(listed.items()):
             intake.take(downloads.attribute(files, lessons, zipped=path.is_file()), path)
     for history in intake.histories.values():

@@ -20,6 +20,7 @@ from . import Refusal
 from .folder import PACKAGE, TEMPLATES, digest
 
 NBGRADER_VERSIONS = ("0.9.5", "0.9.6")
+CONFIG = PyFileConfigLoader("nbgrader_config.py", str(TEMPLATES)).load_config()
 SAVED = ["LockCells", "ClearOutput", "CheckCellMetadata", "ClearSolutions", "ComputeChecksums"]
 RELEASED = ["ClearHiddenTests", "ClearMarkScheme", "ComputeChecksums", "CheckCellMetadata"]
 
@@ -37,6 +38,11 @@ class Slot:
     @property
     def kind(self) -> str:
         return "markdown" if self.role in ("text", "written") else "code"
+
+    @property
+    def model_code(self) -> str:
+        """An answer cell as a student would finish it: no markers, and no blanks left."""
+        return re.sub(r"(?m)^.*(### (BEGIN|END) SOLUTION|\w = \.\.\.(  #.*)?$).*\n?", "", self.master)
 
     @property
     def points(self) -> float:
@@ -175,9 +181,8 @@ def _id(cell: Any, position: int) -> str:
 
 def _process(notebook: Any, steps: list[str]) -> Any:
     notebook = copy.deepcopy(notebook)
-    config = PyFileConfigLoader("nbgrader_config.py", str(TEMPLATES)).load_config()
     for step in steps:
-        notebook, _ = getattr(preprocessors, step)(config=config).preprocess(notebook, {})
+        notebook, _ = getattr(preprocessors, step)(config=CONFIG).preprocess(notebook, {})
     return notebook
 
 

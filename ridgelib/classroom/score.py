@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..answers.own import ID
 from ..answers.reading import NOT_ANSWERED
 from .cells import Cell
-from .doubts import Score, explain
+from .doubts import Score, describe, explain
 from .launcher import Launcher, Stopped, Unsure
 from .lesson import Lesson
 from .plan import plan
@@ -38,7 +38,7 @@ def _run(lesson: Lesson, cells: list[Cell], launcher: Launcher, tidy: bool) -> S
                 cell.outputs = outputs if room > 0 else [{"name": "stdout", "text": "… (output cut)"}]
                 if error:
                     result.errors[i] = error
-                    cell.outputs.append({"error": f"{error['name']}: {error['text']}"})
+                    cell.outputs.append({"error": describe(error)})
                     if cell.role == "answer" and error["family"] != "Stopped":
                         result.notes += _salvage(lesson, cell, session)
             elif cell.slot and cell.role == "check":

@@ -32,11 +32,8 @@ class Student:
         by_id = dict(zip((slot.id for slot in lesson.slots), cells, strict=True))
         for slot in lesson.slots:
             if slot.role == "answer":
-                source = re.sub(
-                    r"(?m)^.*(### (BEGIN|END) SOLUTION|\w = \.\.\.(  #.*)?$).*\n?", "", slot.master
-                )
                 by_id[slot.id]["source"] = re.sub(
-                    r"(?m)^student_id = .*", lambda _: f"student_id = {self.id!r}", source
+                    r"(?m)^student_id = .*", lambda _: f"student_id = {self.id!r}", slot.model_code
                 ).strip()
             elif slot.role == "written" and self.written is not None:
                 by_id[slot.id]["source"] = self.written
