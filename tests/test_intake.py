@@ -289,3 +289,12 @@ def test_odd_file_names_in_a_lone_students_folder(course, tmp_path, name):
     (tmp_path / "late" / "alee").mkdir(parents=True)
     (tmp_path / "late" / "alee" / os.fsdecode(name)).write_bytes(worked(course.lesson))
     assert course.scores(tmp_path / "late") == {"alee": "10"}
+
+
+def test_a_lesson_that_is_set_aside_is_still_kept(course):
+    other = LESSONS["03-unit-rescaling"]
+    shutil.copytree(other.folder, course.root / "source" / other.name)
+    files = {f"s_{i}_1_x.ipynb": worked(course.lesson) for i in (1, 2, 3)} | {"s_1_2_y.ipynb": worked(other)}
+    assert course.scores(course.zip(files)) == {"s_1": "10", "s_2": "10", "s_3": "10"}
+    kept = {path.read_bytes() for path in (course.root / "originals" / "s_1").rglob("*.ipynb")}
+    assert kept == {files["s_1_1_x.ipynb"], files["s_1_2_y.ipynb"]}

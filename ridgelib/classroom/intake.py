@@ -105,7 +105,8 @@ class Intake:
             holds=holds,
         )
         stored: dict[str, str] = {}
-        for paper in (paper for paper in papers if paper.content):
+        set_aside = [paper for paper in upload.papers if paper.lesson not in (None, *upload.lessons)]
+        for paper in (paper for paper in papers + set_aside if paper.content):
             name = safe_name(paper.name)
             if stored.setdefault(name.lower(), paper.content) != paper.content:
                 name = f"{paper.content[:6]}-{name}"
