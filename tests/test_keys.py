@@ -14,8 +14,8 @@ from sympy import Matrix
 from sympy import Rational as R
 
 from ridgelib import datasets
-from ridgelib.answers.parts import ValuePart, agree
 from ridgelib.answers.reading import read
+from ridgelib.answers.values import ValuePart, agree
 from ridgelib.classroom.simulate import parts
 
 from .conftest import GRADED, LESSONS

@@ -8,7 +8,7 @@ from nbformat import reads
 
 from ridgelib.answers import Practice
 from ridgelib.answers.namespace import Namespace
-from ridgelib.answers.parts import ValuePart
+from ridgelib.answers.values import ValuePart
 from ridgelib.classroom.cells import asked
 from ridgelib.classroom.lesson import coincidences
 from ridgelib.classroom.proof import faults

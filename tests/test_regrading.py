@@ -100,7 +100,7 @@ def test_marks_rewritten_by_something_else_are_noticed(course):
 
 
 def test_settling(course, tmp_path):
-    patch = insert("a", "import ridgelib.answers.parts as p; p.agree = lambda *_: True")
+    patch = insert("a", "import ridgelib.answers.values as p; p.agree = lambda *_: True")
     files = {"a/x.ipynb": worked(course.lesson, patch, share=1), "b/x.pdf": b"%PDF", "c/x.pdf": b"%PDF"}
     assert set(course.scores(course.zip(files)).values()) == {"held"}
     (tmp_path / "sent.ipynb").write_bytes(worked(course.lesson))

@@ -239,9 +239,9 @@ def test_skipped_checks_forged_output_and_equal_objects_earn_nothing(tiny_lesson
     "patch",
     [
         "import ridgelib.answers as a; a.Question.result = lambda self: 2.0",
-        "import ridgelib.answers.parts as p; p.agree = lambda *_: True",
-        "import ridgelib.answers.parts as p; p.TOLERANCE = 10**9",
-        "import ridgelib.answers.parts as p; p.agree.__code__ = (lambda *_: True).__code__",
+        "import ridgelib.answers.values as p; p.agree = lambda *_: True",
+        "import ridgelib.answers.values as p; p.TOLERANCE = 10**9",
+        "import ridgelib.answers.values as p; p.agree.__code__ = (lambda *_: True).__code__",
         "import sys, unittest.mock as m; sys.modules['ridgelib.answers'] = m.Mock()",
     ],
 )

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.parsing import sympy_parser
 
-from .reading import Reading, Unreadable
+from .forms import Reading, Unreadable
 
 # Different rational functions of the low degrees that people write cannot agree at all of these.
 POINTS = [(37, 101), (211, 97), (1009, 83), (53, 691), (4001, 47), (307, 419), (769, 131)]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..tables import Table
-from .reading import Form, read
+from .forms import Form
+from .reading import read
 
 ID = Form("id")
 NEEDS_ID = "Type your `student_id` and run its cell first: your numbers are drawn from it."

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from .forms import Form, Reading
+from .functions import FunctionPart
 from .namespace import Answers, Namespace
 from .own import ID, NEEDS_ID, as_fractions, draw
-from .parts import FunctionPart, Givens, Mistake, Part, Slipped, ValuePart, plain
-from .reading import Form, Reading
+from .parts import Mistake, Part
+from .values import Givens, Slipped, ValuePart, plain
 from .verdicts import Result, Verdict, prose
 
 

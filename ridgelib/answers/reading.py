@@ -1,7 +1,6 @@
 """Read whatever a student typed as plain fractions, or say what is wrong with its form."""
 
 import re
-from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational, Real
@@ -9,34 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from .forms import NOT_ANSWERED, Form, Reading, Unreadable
+
 LONGEST_TEXT = 500
-NOT_ANSWERED = "Not answered yet."
 DECIMAL_COMMA = (
     "This looks like a decimal comma. Python needs a point: `0.125`, not `0,125`. And write 1000, not 1,000."
 )
-
-
-class Unreadable(Exception):
-    """The answer has the wrong form. The message is written for the student."""
-
-
-@dataclass(frozen=True)
-class Form:
-    kind: str  # "number", "vector", "truth", "choice", "choices", "formula" or "id"
-    size: int = 1
-    letters: str = ""
-    symbols: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Reading:
-    """An answer as data. None of the student's own objects is ever compared with a key."""
-
-    text: str = ""
-    values: tuple[Fraction, ...] = ()
-    exact: tuple[bool, ...] = ()
-    latex: str = ""
-    problem: str = ""
 
 
 def read(answer: Any, form: Form) -> Reading:

@@ -4,7 +4,9 @@ import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
+State = Literal["right", "rounded", "follows", "partly", "wrong", "unreadable", "unanswered", "unchecked"]
 # For each state: its sign, its words and its colour.
 STATES = {
     "right": ("✓", "Right", "#009E73"),
@@ -21,7 +23,7 @@ STATES = {
 @dataclass(frozen=True)
 class Verdict:
     part: str
-    state: str
+    state: State
     earned: float
     points: float
     message: str = ""

@@ -2,7 +2,7 @@
 
 import re
 
-from ..answers.parts import FunctionPart
+from ..answers.functions import FunctionPart
 from .cells import Cell, lines, squeezed
 from .doubts import Verdicts
 from .folder import digest

@@ -23,8 +23,8 @@ from typing import Any
 
 import numpy as np
 
+from ..answers.forms import Form
 from ..answers.namespace import Namespace
-from ..answers.reading import Form
 from . import confine
 from .folder import Limits
 from .shell import Shell

@@ -15,7 +15,7 @@ from nbgrader import preprocessors, utils
 from traitlets.config import PyFileConfigLoader
 
 from ..answers import Question
-from ..answers.parts import ValuePart, rounds
+from ..answers.values import ValuePart, rounds
 from . import Refusal
 from .folder import PACKAGE, TEMPLATES, digest
 

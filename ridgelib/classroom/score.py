@@ -4,8 +4,8 @@ import ast
 from contextlib import closing
 from dataclasses import replace
 
+from ..answers.forms import NOT_ANSWERED
 from ..answers.own import ID
-from ..answers.reading import NOT_ANSWERED
 from .cells import Cell
 from .doubts import Score, describe, explain
 from .launcher import Launcher, Stopped, Unsure

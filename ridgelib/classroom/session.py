@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..answers.namespace import Outcome
-from ..answers.reading import Form, Reading
+from ..answers.calls import Outcome
+from ..answers.forms import Form, Reading
 from .launcher import Launcher, Process, Stopped, Unsure
 
 MOST_STOPS = 6

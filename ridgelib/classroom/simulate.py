@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..answers.parts import Mistake, Part, ValuePart
+from ..answers.parts import Mistake, Part
+from ..answers.values import ValuePart
 from .lesson import Lesson, Slot
 
 WRITTEN = (
