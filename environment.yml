@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python>=3.11
   - jupyterlab>=4.2,<5
-  - nbgrader>=0.9.5,<0.9.7
+  - nbgrader>=0.9.5,<0.10
   - numpy>=2.0,<3
   - scipy>=1.13,<2
   - sympy>=1.13,<2

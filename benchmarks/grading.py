@@ -18,10 +18,10 @@ from pathlib import Path
 import psutil
 from nbgrader.api import Gradebook
 
-from ridgelib.classroom.folder import PACKAGE
-from ridgelib.classroom.handout import new_class
-from ridgelib.classroom.lesson import load_lessons, shipped_solutions
-from ridgelib.classroom.simulate import fallible
+from ridgeclass.authoring.new_class import new_class
+from ridgeclass.authoring.simulate import fallible
+from ridgeclass.authoring.student_copy import load_lessons, shipped_solutions
+from ridgeclass.course.folder import COMMAND
 
 MAIN = "02-svd-shrinkage"
 SAMPLE = 10  # nbgrader's cost is the same for each notebook, so other lessons time it on this many
@@ -93,7 +93,7 @@ def theirs(lesson, count, root, best=False):
 
 
 def main(count, scratch):
-    compileall.compile_dir(PACKAGE, quiet=1)
+    compileall.compile_dir(COMMAND, quiet=1)
     lessons = {name: lesson for name, lesson in load_lessons(shipped_solutions()).items() if lesson.graded}
     print(f"{count} submissions on {psutil.cpu_count()} cores\n")
     print("| Lesson | Against | ridgelib, s | nbgrader, s | Speed-up |\n|---|---|--:|--:|--:|")

@@ -3,7 +3,7 @@
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from ridgelib.classroom.simulate import Student, code_cell
+from ridgeclass.authoring.simulate import Student, code_cell
 
 NAME = "07-tiny"
 MODEL = "The model sentence that students must not see."

@@ -14,7 +14,7 @@ from .namespace import Answers, Namespace
 from .own import ID, NEEDS_ID, as_fractions, draw
 from .parts import Mistake, Part
 from .values import Givens, Slipped, ValuePart, plain
-from .verdicts import Result, Verdict, prose
+from .verdicts import Check, Verdict, prose
 
 
 class Question:
@@ -81,7 +81,7 @@ class Question:
     def points(self) -> float:
         return sum(part.points for part in self.parts.values())
 
-    def result(self) -> Result:
+    def result(self) -> Check:
         """Mark the answers in the notebook that calls this."""
         keyless = [name for name, part in self.parts.items() if part.key is None]
         if keyless and (
@@ -89,7 +89,7 @@ class Question:
         ):
             raise ValueError(f"`{keyless[0]}` has no key.")
         verdicts = self.mark(Namespace(sys._getframe(1).f_globals))
-        return Result(self.title, verdicts, self._footer(bool(keyless)))
+        return Check(self.title, verdicts, self._footer(bool(keyless)))
 
     def mark(self, answers: Answers) -> list[Verdict]:
         typed = answers.read("student_id", ID) if self.pools else Reading()
@@ -137,7 +137,9 @@ class Question:
 
     def _footer(self, keyless: bool) -> str:
         return (
-            "<small>Graded question: whether your answers are right has not been checked.</small>" * keyless
+            "<small>Graded question: whether your answers are right has not been checked.</small>"
+            if keyless
+            else ""
         )
 
 

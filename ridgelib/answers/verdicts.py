@@ -35,19 +35,16 @@ class Verdict:
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Check:
+    """What a check cell shows."""
+
     title: str
     verdicts: list[Verdict]
     footer: str = ""  # HTML
 
-    @property
-    def score(self) -> float:
-        # Rounding could lift full marks a hair above the maximum, which nbgrader refuses.
-        return min(round(sum(v.earned for v in self.verdicts), 4), sum(v.points for v in self.verdicts))
-
     def __repr__(self) -> str:
         # nbgrader takes this text for the score, and gives full marks if it is anything but a number.
-        return str(float(self.score))
+        return str(float(total(self.verdicts)))
 
     def _repr_html_(self) -> str:
         return self.render(lambda latex: rf"\({html.escape(latex)}\)")
@@ -59,6 +56,11 @@ class Result:
         )
 
 
+def total(verdicts: list[Verdict]) -> float:
+    # Rounding could lift full marks a hair above the maximum, which nbgrader refuses.
+    return min(round(sum(v.earned for v in verdicts), 4), sum(v.points for v in verdicts))
+
+
 def prose(text: str) -> str:
     """Text as HTML, with `backticks` for code and nothing else interpreted."""
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(text))
@@ -67,9 +69,8 @@ def prose(text: str) -> str:
 def _row(verdict: Verdict, typeset: Callable[[str], str]) -> str:
     sign, words, colour = STATES[verdict.state]
     shown = typeset(verdict.latex) if verdict.latex else f"<code>{html.escape(verdict.read)}</code>"
-    lines = [
-        f"{sign} <code>{verdict.part}</code> <b>{words}.</b>" + (f" Read as: {shown}" if verdict.read else "")
-    ]
+    read = f" Read as: {shown}" if verdict.read else ""
+    lines = [f"{sign} <code>{verdict.part}</code> <b>{words}.</b>{read}"]
     if verdict.message:
         names = "".join(f"<i>{prose(name)}.</i> " for name in verdict.mistakes)
         lines.append(names + prose(verdict.message))

@@ -1,0 +1,1 @@
+"""The instructor's command. It imports ridgelib, which never imports it."""

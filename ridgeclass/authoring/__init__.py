@@ -1,0 +1,1 @@
+"""Checks a lesson, makes what students are given, and simulates students."""

@@ -1,0 +1,72 @@
+"""Write the student copies of lessons, and the zip that students are given."""
+
+import importlib.metadata
+import io
+import zipfile
+from pathlib import Path
+
+from ..course import Refusal
+from ..course.folder import LIBRARY, ClassFolder, package_files, write
+from ..course.lesson import Lesson, full_name
+from ..sandbox.launcher import Launcher
+from .lesson_checks import faults, refuse_malformed
+from .new_class import TEMPLATES
+from .student_copy import as_file, load_lessons
+
+TOP = "ridge-course"
+STUDENT_PACKAGES = tuple("numpy scipy sympy matplotlib ipywidgets scikit-learn pandas jupyterlab".split())
+
+
+def release(lessons: list[Lesson], target: Path) -> None:
+    for lesson in lessons:
+        for name, data in _student_files(lesson).items():
+            write(target / lesson.name / name, data)
+
+
+def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[str]]:
+    available = load_lessons(folder.source)
+    chosen = {name: lesson for name, lesson in available.items() if not names or name.startswith("00")}
+    chosen |= {full: available[full] for full in (full_name(name, available) for name in names)}
+    lessons = [chosen[name] for name in sorted(chosen)]
+    with Launcher(folder.limits, confined=False) as launcher:  # only the instructor's own code runs
+        for lesson in lessons:
+            refuse_malformed(lesson)
+        if found := [fault for lesson in lessons for fault in faults(lesson, launcher)]:
+            raise Refusal("\n".join(found))
+    files = _environment_files()
+    files |= {
+        path.relative_to(LIBRARY.parent).as_posix(): path.read_bytes() for path in package_files(LIBRARY)
+    }
+    # Notebooks sit beside the library, so that `import ridgelib` needs no installing.
+    for lesson in lessons:
+        for name, data in _student_files(lesson).items():
+            if files.setdefault(name, data) != data:
+                raise Refusal(f"Two lessons have different files called {name}. Rename one.")
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in sorted(files.items()):
+            archive.writestr(f"{TOP}/{name}", data)
+    release(lessons, folder.root / "release")
+    write(folder.root / "handout.zip", zipped.getvalue())
+    return folder.root / "handout.zip", sorted(chosen)
+
+
+def _student_files(lesson: Lesson) -> dict[str, bytes]:
+    return {f"{lesson.name}.ipynb": as_file(lesson.student_copy), **lesson.data_files}
+
+
+def _environment_files() -> dict[str, bytes]:
+    needed = [
+        line for line in importlib.metadata.requires("ridgelib") or [] if line.startswith(STUDENT_PACKAGES)
+    ]
+    version = importlib.metadata.version("ridgelib")
+    conda = "".join(f"  - {line}\n" for line in ["python>=3.11", *needed])
+    texts = {
+        "README.txt": (TEMPLATES / "README.txt").read_text(encoding="utf-8"),
+        "requirements.txt": "\n".join(needed) + "\n",
+        "environment.yml": f"name: {TOP}\nchannels:\n  - conda-forge\n  - nodefaults\ndependencies:\n{conda}",
+        # Lets a JupyterHub install the library for students, without the lessons or the grader.
+        "pyproject.toml": '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n\n'
+        f'[project]\nname = "ridgelib"\nversion = "{version}"\ndependencies = {needed}\n',
+    }
+    return {name: text.encode() for name, text in texts.items()}

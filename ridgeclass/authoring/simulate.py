@@ -1,0 +1,103 @@
+"""Simulated students, who fill in the real student notebooks. They learn the questions from the lessons."""
+
+import ast
+import json
+import random
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ridgelib.answers.parts import Mistake, Part
+from ridgelib.answers.values import ValuePart
+
+from ..course.lesson import Lesson, Slot
+
+WRITTEN = (
+    "(Simulated student.) The penalty trades a little fit for smaller coefficients, as $\\lambda$ grows."
+)
+
+
+@dataclass
+class Student:
+    """Copies the model answers, except for the parts in `answers`, which gives Python code for each."""
+
+    id: str
+    answers: dict[str, str] = field(default_factory=dict)
+    written: str | None = WRITTEN
+    blank: bool = False
+
+    def cells(self, lesson: Lesson) -> list[dict[str, Any]]:
+        cells: list[dict[str, Any]] = json.loads(json.dumps(lesson.student_copy["cells"]))
+        if self.blank:
+            return cells
+        by_id = dict(zip((slot.id for slot in lesson.slots), cells, strict=True))
+        for slot in lesson.slots:
+            if slot.role == "answer":
+                by_id[slot.id]["source"] = re.sub(
+                    r"(?m)^student_id = .*", lambda _: f"student_id = {self.id!r}", slot.model_code
+                ).strip()
+            elif slot.role == "written" and self.written is not None:
+                by_id[slot.id]["source"] = self.written
+            elif slot.role == "check":
+                for name in filter(self.answers.__contains__, lesson.questions[slot.id].parts):
+                    by_id[lesson.answer_slots[slot.id][-1].id]["source"] += f"\n{self.answers[name]}"
+        return cells
+
+    def notebook(self, lesson: Lesson, edit: Callable[[list[dict[str, Any]]], object] = list) -> bytes:
+        cells = self.cells(lesson)
+        edit(cells)
+        return json.dumps({**lesson.student_copy, "cells": cells}, indent=1).encode()
+
+
+def parts(lesson: Lesson) -> list[tuple[Slot, Part]]:
+    checks = [slot for slot in lesson.graded if slot.role == "check"]
+    return [(slot, part) for slot in checks for part in lesson.questions[slot.id].parts.values()]
+
+
+def commit(lesson: Lesson, slot: Slot, part: Part, mistake: Mistake, student_id: str) -> str:
+    """Code that answers a part with a recognised mistake."""
+    if isinstance(part, ValuePart):
+        value = part.expected(mistake.value, lesson.questions[slot.id].givens(student_id)).text
+        extra = f"{part.key}, " if part.form.kind == "choices" else ""
+        return f"{part.name} = {extra + value!r}"
+    functions = {node.name: node for node in ast.parse(slot.master).body if isinstance(node, ast.FunctionDef)}
+    used = [mistake.value.__name__]
+    for name in used:
+        used += {
+            n.id for n in ast.walk(functions[name]) if isinstance(n, ast.Name) and n.id in functions
+        } - set(used)
+    source = "\n".join(ast.unparse(functions[name]) for name in reversed(used))
+    return re.sub(r"\b_(?=[a-z])", "my_", source.replace(f"def {used[0]}(", f"def {part.name}("))
+
+
+def rounding_early(lesson: Lesson, student_id: str) -> Student:
+    student = Student(student_id)
+    for slot, part in parts(lesson):
+        if isinstance(part, ValuePart) and part.form.kind in ("number", "vector"):
+            key, _ = lesson.questions[slot.id].solution(part.name, student_id)
+            values = [round(float(value), 2) for value in key.values]
+            student.answers[part.name] = (
+                f"{part.name} = {values if part.form.kind == 'vector' else values[0]}"
+            )
+    return student
+
+
+def fallible(lesson: Lesson, student_id: str, rate: float | None = None) -> Student:
+    """A student who slips at a rate of their own: mostly in the named ways, the first-listed most often."""
+    chance, student = random.Random(student_id), Student(student_id)
+    rate = chance.betavariate(1.5, 4) if rate is None else rate
+    for slot, part in parts(lesson):
+        if chance.random() >= rate or not part.mistakes:
+            continue
+        if chance.random() < 0.15 and isinstance(part, ValuePart):
+            guess = chance.choice(["0.45", "7", "None"]) if part.form.kind == "number" else "None"
+            student.answers[part.name] = f"{part.name} = {guess}"
+        else:
+            [mistake] = chance.choices(part.mistakes, [2.0**-i for i in range(len(part.mistakes))])
+            student.answers[part.name] = commit(lesson, slot, part, mistake, student_id)
+    return student
+
+
+def code_cell(source: str) -> dict[str, Any]:
+    return {"cell_type": "code", "source": source, "metadata": {}, "outputs": [], "execution_count": None}

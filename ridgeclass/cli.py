@@ -1,0 +1,229 @@
+"""The `ridgelib` command. nbgrader takes a second to import, so each command loads only what it needs."""
+
+import contextlib
+import io
+import re
+import shutil
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .course import Refusal
+from .course.folder import FORMAT, ClassFolder
+
+app = typer.Typer(
+    help="Run the ridge regression course. Try `demo` first; then go `new`, `handout`, `grade`, `mark`, `export`.",
+    no_args_is_help=True,
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    pretty_exceptions_enable=False,
+)
+Class = Annotated[Path, typer.Argument(metavar="CLASS", help="The class folder.", show_default=False)]
+Unconfined = Annotated[
+    bool,
+    typer.Option("--unconfined", help="Run student code with your own rights. Needed on macOS and Windows."),
+]
+DEMO = Path("demo-class")
+
+
+def say(*lines: str) -> None:
+    # File names come from students, and must not be able to steer the terminal.
+    typer.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", "\n".join(lines)))
+
+
+@app.command()
+def demo(
+    directory: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to make the class.")] = DEMO,
+    students: Annotated[int, typer.Option(min=1, max=5000, help="How many simulated students.")] = 24,
+) -> None:
+    """Make a class of simulated students, grade it, and say what to open."""
+    from .authoring.demo import LESSON, is_untouched_demo, seal, write_download
+    from .authoring.new_class import new_class
+    from .sandbox import confinement
+
+    if is_untouched_demo(directory):
+        shutil.rmtree(directory)
+    folder = new_class(directory)
+    grade(directory, [write_download(folder, students)], unconfined=bool(confinement.unavailable()))
+    seal(directory)
+    student = "simulatedmistakes_1002" if students > 1 else "simulatedperfect_1001"
+    say(f"A feedback page: {folder.feedback_page(student, LESSON)}")
+
+
+@app.command()
+def new(folder: Class) -> None:
+    """Make a class folder, with its own editable copy of the lessons."""
+    from .authoring.new_class import new_class
+
+    say(f"Made {new_class(folder).root}. Its lessons are in source/.", f"Next: ridgelib handout {folder}")
+
+
+@app.command()
+def handout(
+    folder: Class,
+    lessons: Annotated[
+        list[str] | None, typer.Argument(help="Names or numbers, such as 01 02. By default, all.")
+    ] = None,
+) -> None:
+    """Check the lessons, and make one zip for students with no keys in it."""
+    from .authoring import handout as handouts
+
+    with _opened(folder) as course:
+        path, names = handouts.handout(course, lessons or [])
+    say(f"Give students {path}", f"It holds {', '.join(names)}.")
+
+
+@app.command()
+def grade(
+    folder: Class,
+    submissions: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="LMS zips, or folders with a subfolder a student. CLASS/submitted is always read."
+        ),
+    ] = None,
+    unconfined: Unconfined = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Run everything again, as after installing a package.")
+    ] = False,
+) -> None:
+    """Grade what is new or changed, and write feedback, grades.csv and report.html."""
+    with _opened(folder) as course:
+        _grade(course, submissions or [], unconfined, again)
+
+
+@app.command()
+def settle(
+    folder: Class,
+    student: Annotated[str, typer.Argument(help="As in grades.csv.")],
+    lesson: Annotated[str, typer.Argument(help="Its name or number.")],
+    accept: Annotated[bool, typer.Option("--accept", help="Let the automatic marks stand.")] = False,
+    file: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Grade this notebook instead.")
+    ] = None,
+    score: Annotated[float | None, typer.Option(help="Give this total for the lesson.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back an earlier decision.")] = False,
+    unconfined: Unconfined = False,
+) -> None:
+    """Decide a held submission, and bring the grades up to date."""
+    from . import pipeline
+
+    if [accept, file is not None, score is not None, undo].count(True) != 1:
+        raise Refusal("Give one of --accept, --file, --score and --undo.")
+    with _opened(folder) as course:
+        pipeline.settle(course, student, lesson, score, file, undo)
+        _grade(course, [], unconfined, again=False)
+
+
+@app.command()
+def mark(
+    folder: Class,
+    port: Annotated[int, typer.Option(help="The port to try first.")] = 8888,
+    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+) -> None:
+    """Open Formgrader, to mark the written answers. Stop it with Ctrl+C."""
+    from .gradebook.formgrader import serve
+
+    say(f"Marks are saved as you enter them. Afterwards, press Ctrl+C and run: ridgelib export {folder}")
+    raise typer.Exit(serve(ClassFolder(folder), port, browser))
+
+
+@app.command()
+def export(
+    folder: Class,
+    fill: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="LMS.csv",
+            exists=True,
+            dir_okay=False,
+            help="The LMS's gradebook file. A copy is filled in.",
+        ),
+    ] = None,
+    lesson: Annotated[
+        str | None, typer.Option(help="Apply --fill or --with-answers to this lesson only.")
+    ] = None,
+    column: Annotated[str | None, typer.Option(help="With --fill: the title of the column to fill.")] = None,
+    with_answers: Annotated[
+        bool, typer.Option("--with-answers", help="Put keys and worked solutions in the feedback.")
+    ] = False,
+) -> None:
+    """Bring grades, feedback and the report up to date, and make the files to upload. Runs no student code."""
+    from . import pipeline
+    from .course.attempts import load_histories
+    from .course.lesson import full_name
+    from .reports import feedback
+    from .reports import fill as fills
+    from .reports.summary import summary
+
+    if (column and not fill) or (lesson and not (fill or with_answers)):
+        raise Refusal("--column goes with --fill, and --lesson with --fill or --with-answers.")
+    with _opened(folder) as course:
+        names = sorted({name for _, name in load_histories(course)})
+        lesson = lesson and full_name(lesson, names)
+        answers_for = ([lesson] if lesson else names) if with_answers else []
+        grades = pipeline.stored_grades(course, answers_for)
+        pipeline.write_outputs(course, grades)
+        say(*summary(course, grades))
+        for name in names:
+            kind = "Feedback with answers" if name in answers_for else "Feedback"
+            say(f"{kind} to upload: {feedback.write_zip(course, name, grades)}")
+        if fill:
+            say(*fills.fill(course, grades, fill, lesson, column))
+
+
+@app.command(hidden=True)
+def release(source: Path, target: Path) -> None:
+    """Write the student copies of the lessons in SOURCE to TARGET."""
+    from .authoring.handout import release
+    from .authoring.student_copy import load_lessons
+
+    release(list(load_lessons(source).values()), target)
+
+
+@contextlib.contextmanager
+def _opened(root: Path) -> Iterator[ClassFolder]:
+    """The class folder in today's format, locked against other commands."""
+    folder = ClassFolder(root)
+    with folder.locked():
+        if folder.settings.format < FORMAT:
+            from .pipeline import upgrade_class
+
+            upgrade_class(folder)
+        yield folder
+
+
+def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: bool) -> None:
+    from .sandbox.launcher import Launcher
+
+    with Launcher(course.limits, not unconfined) as launcher:  # it warms up while nbgrader is imported
+        from . import pipeline
+        from .reports.summary import summary
+
+        grades, count, faults = pipeline.grade(course, downloads, launcher, again, _progress)
+    say(f"Ran {count} submission{'' if count == 1 else 's'}.", *summary(course, grades))
+    for fault in faults:
+        say(f"CHECK THE KEY before you export. {fault}")
+
+
+def _progress(jobs: Iterable[Any], total: int) -> Iterable[Any]:
+    from rich.progress import track
+
+    return track(jobs, "Grading", total, transient=True, disable=not sys.stdout.isatty())
+
+
+def main() -> None:
+    # Half the time of importing nbgrader goes on this optional part of jsonschema, which notebooks do not need.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    warnings.simplefilter("ignore", SyntaxWarning)  # about students' code, from reading it
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows console may lack λ, or a student's alphabet
+    try:
+        app(prog_name="ridgelib")
+    except (Refusal, OSError) as error:
+        typer.echo(f"ridgelib: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,97 @@
+"""The class folder: an nbgrader course, with a settings file and the students' original files."""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import filelock
+import msgspec
+
+from . import Refusal
+
+FORMAT = 2
+COMMAND = Path(__file__).resolve().parent.parent
+LIBRARY = COMMAND.with_name("ridgelib")
+
+
+Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e9)]
+
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    seconds: Positive = 30.0
+    memory_mb: Positive = 2048.0
+    disk_mb: Positive = 200.0
+    output_kb: Positive = 50.0
+
+
+class Settings(msgspec.Struct, forbid_unknown_fields=True):
+    format: int
+    limits: Limits = Limits()
+
+
+class ClassFolder:
+    def __init__(self, root: Path):
+        self.root = root.resolve()
+        path = self.root / "ridgelib.toml"
+        if not path.is_file():
+            raise Refusal(f"{root} is not a class folder. Make one with: ridgelib new {root}")
+        try:
+            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            if values.get("format", FORMAT) not in range(1, FORMAT + 1):
+                raise Refusal(
+                    f"{path} has format {values['format']}. Upgrade ridgelib, which reads up to {FORMAT}."
+                )
+            self.settings = msgspec.convert(values, Settings)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise Refusal(f"{path} cannot be read: {error}") from None
+        self.limits = self.settings.limits
+        self.source, self.originals = self.root / "source", self.root / "originals"
+
+    def path(self, stage: str, student: str, lesson: str) -> Path:
+        return self.root / stage / student / lesson
+
+    def feedback_page(self, student: str, lesson: str) -> Path:
+        return self.path("feedback", student, lesson) / f"{lesson}.html"
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """One command at a time. The system frees the lock if the command is killed."""
+        try:
+            with filelock.FileLock(self.root / ".lock", timeout=0):
+                yield
+        except filelock.Timeout:
+            raise Refusal("Another ridgelib command is working in this class. Wait for it to end.") from None
+
+
+def write(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step, so that an interrupted command leaves no half of it."""
+    data = content.encode() if isinstance(content, str) else content
+    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(".partial")
+    partial.write_bytes(data)
+    os.replace(partial, path)
+
+
+def digest(value: Any) -> str:
+    data = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True, default=str).encode()
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+def safe_name(text: str) -> str:
+    """A name that every file system takes, and that cannot be read as markup in Formgrader's pages."""
+    safe = re.sub(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$', "_", text)
+    safe = safe.encode()[:100].decode(errors="ignore")
+    return text if safe == text else f"{safe}-{digest(text)[:6]}"
+
+
+def package_files(*packages: Path) -> list[Path]:
+    files = (path for package in packages for path in package.rglob("*"))
+    return sorted(path for path in files if path.is_file() and "__pycache__" not in path.parts)

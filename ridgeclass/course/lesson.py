@@ -1,0 +1,172 @@
+"""A lesson: its master notebook, the student copy of it, and its questions."""
+
+import json
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from ridgelib.answers import Question
+
+from . import Refusal
+from .folder import digest
+from .statements import statements
+
+Notebook = dict[str, Any]  # as in the .ipynb file, with each source as one string
+Role = Literal["text", "given", "illustration", "answer", "check", "written", "extra"]
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """One cell of a lesson."""
+
+    id: str
+    role: Role
+    released: str  # what the student copy holds
+    master: str
+    metadata: dict[str, Any]
+
+    @property
+    def kind(self) -> Literal["code", "markdown"]:
+        return "markdown" if self.role in ("text", "written") else "code"
+
+    @cached_property
+    def blanks(self) -> set[str]:
+        """The names that an answer cell leaves for the student to fill in."""
+        return {name for statement in statements(self.released) if statement.blank for name in statement.sets}
+
+    @property
+    def model_code(self) -> str:
+        """An answer cell as a student would finish it: no markers, and no blanks left."""
+        return re.sub(r"(?m)^.*(### (BEGIN|END) SOLUTION|\w = \.\.\.(  #.*)?$).*\n?", "", self.master)
+
+    @property
+    def points(self) -> float:
+        return float(self.metadata["nbgrader"]["points"])
+
+
+class Lesson:
+    """Only the master is read at once. The student copy and the questions cost more, and wait until needed."""
+
+    def __init__(self, folder: Path, make_student_copy: Callable[["Lesson"], Notebook]):
+        self.name, self.folder, self._make_student_copy = folder.name, folder, make_student_copy
+        self.path = folder / f"{self.name}.ipynb"
+        try:
+            self.master: Notebook = json.loads(self.path.read_bytes())
+            for cell in self.master["cells"]:
+                cell["source"] = "".join(cell["source"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise Refusal(f"{self.path} cannot be read as a notebook: {error}") from None
+        self.ids = [cell_id(cell, i) for i, cell in enumerate(self.master["cells"])]
+        self.roles = [_role(cell) for cell in self.master["cells"]]
+        self.is_graded = "check" in self.roles or "written" in self.roles
+
+    @cached_property
+    def student_copy(self) -> Notebook:
+        return self._make_student_copy(self)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        cells = zip(self.ids, self.roles, self.student_copy["cells"], self.master["cells"], strict=True)
+        return [Slot(i, role, c["source"], master["source"], c["metadata"]) for i, role, c, master in cells]
+
+    @cached_property
+    def graded(self) -> list[Slot]:
+        return [slot for slot in self.slots if slot.role in ("check", "written")]
+
+    @property
+    def points(self) -> float:
+        return sum(slot.points for slot in self.graded)
+
+    @cached_property
+    def title(self) -> str:
+        heading = re.match(r"# (.+)", self.slots[0].released)
+        return heading[1] if heading else self.name
+
+    @cached_property
+    def data_files(self) -> dict[str, bytes]:
+        """Only `data/` goes to students: a stray file beside the master could hold keys."""
+        files = sorted(path for path in (self.folder / "data").rglob("*") if path.is_file())
+        names = {path.relative_to(self.folder).as_posix(): path for path in files}
+        return {name: path.read_bytes() for name, path in names.items() if "/." not in name}
+
+    @cached_property
+    def digest(self) -> str:
+        points = [cell["metadata"].get("nbgrader", {}).get("points") for cell in self.master["cells"]]
+        sources = [cell["source"] for cell in self.master["cells"]]
+        files = {name: digest(data) for name, data in self.data_files.items()}
+        return digest([self.ids, self.roles, sources, [value and float(value) for value in points], files])
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        """The graded questions, keys included, by the id of their check cell."""
+        return {slot.id: self.question(slot.id, slot.master) for slot in self.slots if slot.role == "check"}
+
+    def question(self, cell: str, source: str) -> Question:
+        """Run a check cell, with no answers in reach, for the question that it defines."""
+        body, found = re.subn(r"(?m)^\w+\.result\(\)\s*\Z", "", source)
+        variables: dict[str, Any] = {}
+        try:
+            exec(compile(body if found else "", cell, "exec"), variables)
+        except Exception as error:
+            raise self.fault(cell, f"stops with {type(error).__name__}: {error}") from None
+        questions = [value for value in variables.values() if isinstance(value, Question)]
+        if len(questions) != 1:
+            raise self.fault(cell, "must make one Question and end with `check.result()`")
+        return questions[0]
+
+    def heading(self, slot: Slot) -> str:
+        return self.questions[slot.id].title if slot.role == "check" else "Written answer"
+
+    @cached_property
+    def answer_slots(self) -> dict[str, list[Slot]]:
+        """The cells in which each question is answered: the written cell, or those just before its check."""
+        found: dict[str, list[Slot]] = {}
+        run: list[Slot] = []
+        interrupted = False
+        for slot in self.slots:
+            if slot.role == "answer":
+                run, interrupted = [slot] if interrupted else [*run, slot], False
+            elif slot.role in ("check", "written"):
+                found[slot.id], run = run if slot.role == "check" else [slot], []
+            elif slot.role != "given":
+                interrupted = True
+        return found
+
+    def label(self, slot: Slot | None) -> str:
+        """What to call a cell in a note."""
+        if slot is None or slot.role == "written":
+            return "the written answer" if slot else "an extra cell"
+        for graded in self.graded:
+            if slot is graded or slot in self.answer_slots[graded.id]:
+                return f"the {'check' if slot is graded else 'answer cell'} of {self.heading(graded)}"
+        return f"cell {slot.id}"
+
+    def fault(self, cell: str, problem: str) -> Refusal:
+        return Refusal(f"In {self.path}, cell `{cell}` {problem}.")
+
+
+def cell_id(cell: dict[str, Any], position: int) -> str:
+    return str(cell["metadata"].get("nbgrader", {}).get("grade_id") or cell.get("id") or position)
+
+
+def _role(cell: dict[str, Any]) -> Role:
+    tags, is_code = cell["metadata"].get("nbgrader", {}), cell["cell_type"] == "code"
+    if tags.get("grade"):
+        return "check" if is_code else "written"
+    if not is_code:
+        return "text"
+    if tags.get("solution"):
+        return "answer"
+    return "illustration" if "illustration" in cell["metadata"].get("tags", []) else "given"
+
+
+def full_name(name: str, lessons: Collection[str]) -> str:
+    """A lesson's name, from its name or its number."""
+    found = [name] if name in lessons else [lesson for lesson in lessons if lesson.startswith(name.zfill(2))]
+    if len(found) != 1:
+        choices = ", ".join(lessons) or "none"
+        raise Refusal(f"There is no lesson {name} to use here. The choices are: {choices}.")
+    return found[0]

@@ -1,0 +1,37 @@
+"""What is said about a submission. Code goes by the kind; the text is for people."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+NoteKind = Literal[
+    # About the upload
+    "late", "several_attempts", "file_passed_over",
+    # Repairs to the notebook
+    "split_joined", "duplicate_cell", "type_restored", "found_by_content", "cell_restored", "lines_kept",
+    "cell_moved", "question_absent",
+    # About the run
+    "blank_skipped", "stopped", "rest_of_cell_run", "below_check", "name_restored", "nothing_answered",
+    # What people did
+    "reviewed", "score_set", "withdrawn", "from_format_1",
+]  # fmt: skip
+HoldKind = Literal[
+    "unusable_file", "two_notebooks", "order_unknown", "blank_attempt", "other_assignment",
+    "failed_only_here", "no_id", "text_cell", "misnamed", "two_answers", "grader_failed", "maximum_changed",
+    "from_format_1",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the student and the instructor should know. It does not stop the score."""
+
+    kind: NoteKind
+    text: str
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A reason to give no score until a person has looked."""
+
+    kind: HoldKind
+    text: str

@@ -1,0 +1,72 @@
+"""What grading one attempt found. It is stored in the gradebook, and is all that reports know of the work."""
+
+from dataclasses import dataclass, field
+
+from ridgelib.answers.verdicts import Verdict
+
+from .attempts import History
+from .folder import Limits, digest
+from .lesson import Lesson
+from .notes import Hold, Note
+
+NOTEBOOK_PAGE = "notebook.html"  # the notebook as it was run, kept in the student's `autograded/` folder
+
+
+@dataclass
+class QuestionResult:
+    id: str  # of its check cell, or of its written cell
+    title: str
+    points: float
+    written: bool
+    own_numbers: bool
+    answer_cells: list[str]
+    verdicts: list[Verdict] = field(default_factory=list)
+    automatic: float | None = None  # None: for a person to decide
+
+
+@dataclass
+class Result:
+    title: str  # of the lesson
+    questions: list[QuestionResult]
+    inputs: str = ""  # a digest of the attempt, the lesson and the limits
+    grader: str = ""  # a digest of our own code; empty if the run should be tried again
+    notebook: str = ""  # a digest of the file that was run
+    answers: dict[str, str] = field(default_factory=dict)  # a digest of each, by cell
+    typed_id: str = ""
+    notes: list[Note] = field(default_factory=list)
+    holds: list[Hold] = field(default_factory=list)
+    withdrawn: list[Note] = field(default_factory=list)  # manual marks that no longer apply
+    # By part, or by written cell. They are read back only for feedback with answers.
+    solutions: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def empty(cls, lesson: Lesson) -> "Result":
+        questions = []
+        for slot in lesson.graded:
+            written, cells = slot.role == "written", [cell.id for cell in lesson.answer_slots[slot.id]]
+            own_numbers = not written and bool(lesson.questions[slot.id].pools)
+            title = lesson.heading(slot)
+            questions.append(QuestionResult(slot.id, title, slot.points, written, own_numbers, cells))
+        return cls(lesson.title, questions)
+
+
+def inputs_digest(lesson: Lesson, history: History, limits: Limits) -> str:
+    """All that a result depends on, apart from the grader itself."""
+    attempt = history.current
+    return digest([lesson.digest, attempt.id, attempt.time, history.holds(), history.decided, limits])
+
+
+def solutions(lesson: Lesson, typed_id: str) -> dict[str, dict[str, str]]:
+    """Each key and its working on this student's numbers, and the model of each written answer."""
+    found = {slot.id: {"model": slot.master} for slot in lesson.graded if slot.role == "written"}
+    for check, question in lesson.questions.items():
+        for name in question.parts if typed_id or not question.pools else ():
+            key, worked = question.solution(name, typed_id)
+            code = [slot.model_code for slot in lesson.answer_slots[check] if f"def {name}(" in slot.master]
+            found[f"{check}/{name}"] = {
+                "key": key.text,
+                "latex": key.latex,
+                "worked": worked,
+                "code": "".join(code),
+            }
+    return found

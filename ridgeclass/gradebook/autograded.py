@@ -1,0 +1,107 @@
+"""Write a graded submission twice: as a notebook for Formgrader, and as HTML for the feedback page."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ridgelib.answers.verdicts import Check
+
+from ..course import safe_html
+from ..course.folder import write
+from ..course.lesson import Lesson
+from ..course.notebook import Cell
+from ..course.results import NOTEBOOK_PAGE, Result
+
+ELSEWHERE = (
+    '<p class="text-warning">This student also wrote in other cells, headed “Added by the student”.</p>'
+)
+
+
+def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> None:
+    """Neither copy holds a key or a hidden test. With no cells, an earlier attempt's copies are removed."""
+    if not cells:
+        shutil.rmtree(target, ignore_errors=True)
+        return
+    notebook: list[dict[str, Any]] = []
+    page = []
+    checks = {q.id: Check(q.title, q.verdicts) for q in result.questions if not q.written}
+    rubric: list[dict[str, Any]] = []  # waits until any cells that continue the written answer have passed
+    for cell in cells:
+        slot = cell.slot
+        if slot:
+            notebook, rubric = notebook + rubric, []
+        metadata = {"nbgrader": slot.metadata["nbgrader"]} if slot and "nbgrader" in slot.metadata else {}
+        whose = "yours" if cell.by_student else "ours"
+        if cell.kind == "markdown":
+            body = safe_html.markdown(_with_images(cell), not cell.by_student)
+            page.append(f'<div class="text {whose}">{body}</div>')
+            if slot and slot.role == "written":
+                if any(other.role == "extra" and other.kind == "markdown" for other in cells):
+                    body += ELSEWHERE
+                rubric = _rubric(slot.master)
+            elif cell.role == "extra":
+                body = f"<p><b>Added by the student:</b></p>{body}"
+            notebook.append(_markdown(body, metadata))
+            continue
+        shown = [safe_html.output(item) for item in cell.outputs]
+        outputs: list[dict[str, Any]] = [
+            {"output_type": "display_data", "metadata": {}, "data": {"text/html": html}} for html in shown
+        ]
+        if slot and (check := checks.get(slot.id)):
+            data = {"text/plain": repr(check), "text/html": check.render(safe_html.formula)}
+            outputs = [
+                {"output_type": "execute_result", "execution_count": None, "metadata": {}, "data": data}
+            ]
+        notebook.append(
+            {
+                "cell_type": "code",
+                "source": cell.source,
+                "metadata": metadata,
+                "execution_count": None,
+                "outputs": outputs,
+            }
+        )
+        listing = f'<pre class="code">{safe_html.code(cell.source)}</pre>'
+        if cell.by_student:
+            page.append(f'<div class="yours">{listing}{"".join(shown)}</div>')
+        elif cell.role == "given":
+            page.append(f'<div class="ours">{listing}{"".join(shown)}</div>')
+        elif (
+            slot and cell.role == "illustration" and not slot.metadata.get("jupyter", {}).get("source_hidden")
+        ):
+            page.append(f"<details><summary>Lesson code, not run for grading</summary>{listing}</details>")
+    notebook += rubric
+    for i, entry in enumerate(notebook):
+        entry["id"] = f"cell-{i}"
+    document = {
+        "cells": notebook,
+        "metadata": lesson.student_copy["metadata"],
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    write(target / f"{lesson.name}.ipynb", json.dumps(document))
+    write(target / NOTEBOOK_PAGE, "\n".join(page))
+
+
+def _rubric(model: str) -> list[dict[str, Any]]:
+    cell = _markdown(
+        f'<div class="well"><b>Model answer, for the marker</b>{safe_html.markdown(model)}</div>', {}
+    )
+    return [cell | {"source": f"<!-- BEGIN MARK SCHEME -->\n\n{cell['source']}\n\n<!-- END MARK SCHEME -->"}]
+
+
+def _with_images(cell: Cell) -> str:
+    images = dict(cell.images)  # each is shown once, so that a short text cannot grow without limit
+    return re.sub(r"attachment:([^)\s]+)", lambda match: images.pop(match[1], match[0]), cell.source)
+
+
+def _markdown(body: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    """Formgrader renders markdown with no sanitiser. One unbroken HTML block passes through it unchanged."""
+    sealed = re.sub(r"[\r\n$\\`\x0b\x0c\x1c-\x1e\x85\u2028\u2029]", lambda match: f"&#{ord(match[0])};", body)
+    return {
+        "cell_type": "markdown",
+        "source": f'<div class="tex2jax_ignore">{sealed}</div>',
+        "metadata": metadata,
+    }

@@ -1,0 +1,1 @@
+"""Downloads in, attempts out."""

@@ -1,0 +1,106 @@
+"""The class report: what needs the instructor, and what to teach again."""
+
+import statistics
+from collections import Counter, defaultdict
+from typing import Any
+
+from ..course.attempts import load_unused
+from ..course.folder import ClassFolder, write
+from ..course.grades import Grade
+from .pages import PAGES
+
+FEWEST_FOR_CORRELATION = 20
+BINS = 10
+
+
+def write_report(folder: ClassFolder, rows: list[Grade]) -> None:
+    by_lesson: dict[str, list[Grade]] = defaultdict(list)
+    for row in rows:
+        by_lesson[row.lesson].append(row)
+    unused = sorted(load_unused(folder).items())
+    shared = {
+        (r.lesson, r.result.typed_id, *sorted([r.student, *r.shares_id_with]))
+        for r in rows
+        if r.shares_id_with
+    }
+    page = PAGES.get_template("report.html").render(
+        name=folder.root.name,
+        rows=rows,
+        by_status={
+            s: [r for r in rows if r.status == s] for s in ("held", "missing", "needs_marking", "graded")
+        },
+        shared=sorted(shared),
+        absent=Counter(
+            (r.lesson, note.text) for r in rows for note in r.notes if note.kind == "question_absent"
+        ),
+        unused=[item for item in unused if item[1]],
+        clutter=[name for name, reason in unused if reason is None],
+        noted=[row for row in rows if row.status != "held" and (row.notes or row.result.withdrawn)],
+        lessons=[_lesson(lesson, group) for lesson, group in by_lesson.items()],
+        fewest=FEWEST_FOR_CORRELATION,
+    )
+    write(folder.root / "report.html", page)
+
+
+def _lesson(lesson: str, rows: list[Grade]) -> dict[str, Any]:
+    scores = [row.score for row in rows if row.score is not None]
+    marked = [row for row in rows if row.marks]
+    bins = Counter(
+        min(int(BINS * row.score / row.points + 1e-9), BINS - 1) for row in rows if row.score is not None
+    )
+    made: dict[str, set[str]] = defaultdict(set)
+    places: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    strange: Counter[tuple[str, str, str]] = Counter()
+    for row in marked:
+        for question in row.result.questions:
+            for verdict in question.verdicts:
+                for mistake in verdict.mistakes:
+                    made[mistake].add(row.student)
+                    places[mistake][question.title.partition(" · ")[0], verdict.reread] += 1
+                # On own numbers, equal wrong answers are a coincidence.
+                if verdict.state == "wrong" and not verdict.mistakes and not question.own_numbers:
+                    strange[question.title, verdict.part, verdict.alike or verdict.read] += 1
+    return {
+        "name": lesson,
+        "title": rows[0].result.title,
+        "points": max(row.points for row in rows),
+        "count": len(scores),
+        "unmarked": sum(row.status == "needs_marking" for row in rows),
+        "median": statistics.median(scores) if scores else None,
+        "range": (min(scores, default=None), max(scores, default=None)),
+        "bins": [bins[i] for i in range(BINS)],
+        "questions": [
+            {"title": question.title, "points": question.points} | item_statistics(marked, question.id)
+            for question in rows[0].result.questions
+        ],
+        "mistakes": [
+            {
+                "name": name,
+                "students": len(students),
+                "questions": sorted({question for question, _ in places[name]}, key=lambda q: (len(q), q)),
+                "reread": places[name].most_common(1)[0][0][1],
+            }
+            for name, students in sorted(made.items(), key=lambda item: (-len(item[1]), item[0]))
+        ],
+        "strange": [(*key, count) for key, count in strange.most_common(8)],
+    }
+
+
+def item_statistics(rows: list[Grade], cell: str) -> dict[str, float | None]:
+    """A question's mean, and its correlation with the sum of the other automatically marked questions."""
+    answered = [row for row in rows if row.marks[cell].score is not None]
+    scores = [row.marks[cell].score or 0 for row in answered]
+    rest = [
+        round(
+            sum(row.marks[q.id].score or 0 for q in row.result.questions if q.id != cell and not q.written), 4
+        )
+        for row in answered
+    ]
+    # A blank written answer is marked at once, so until the rest are marked the mean would be of blanks alone.
+    if not scores or len(answered) < len(rows):
+        return {"mean": None, "correlation": None}
+    meaningful = len(scores) >= FEWEST_FOR_CORRELATION and len(set(scores)) > 1 and len(set(rest)) > 1
+    return {
+        "mean": statistics.fmean(scores),
+        "correlation": statistics.correlation(scores, rest) if meaningful else None,
+    }

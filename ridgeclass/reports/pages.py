@@ -1,0 +1,33 @@
+"""The templates of the feedback pages and the report. They escape every value unless told otherwise."""
+
+import jinja2
+from markupsafe import Markup
+
+from ridgelib.answers.verdicts import STATES, prose
+
+from ..course import safe_html
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{round(value, 4):g}"
+
+
+PAGES = jinja2.Environment(
+    loader=jinja2.PackageLoader("ridgeclass.reports"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+PAGES.filters |= {
+    "number": number,
+    "prose": lambda text: Markup(prose(text)),
+    "markdown": lambda text: Markup(safe_html.markdown(text)),
+    "code": lambda text: Markup(safe_html.code(text)),
+    "formula": lambda latex: Markup(safe_html.formula(latex)),
+}
+PAGES.globals |= {
+    "STATES": STATES,
+    "code_style": Markup("\n".join(safe_html.FORMATTER.get_token_style_defs(".code"))),
+}

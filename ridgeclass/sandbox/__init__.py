@@ -1,0 +1,1 @@
+"""Runs student code under limits, and knows nothing of marks."""

@@ -1,0 +1,103 @@
+"""One submission's running notebook. If its worker dies, a new one picks up without the cell to blame."""
+
+import base64
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ridgelib.answers.calls import Outcome
+from ridgelib.answers.forms import Form, Reading
+
+from .launcher import Launcher
+from .process import Process, Stopped, Unsure
+
+MOST_STOPS = 6
+
+
+@dataclass(frozen=True)
+class CellError:
+    text: str
+    family: str = ""  # the builtin class of the exception; empty if the cell was stopped
+    line: int = 0  # counted from 1; 0 if nothing that the cell did has lasted
+
+
+class Session:
+    def __init__(self, launcher: Launcher, modules: list[str], files: dict[str, bytes]):
+        self.launch = lambda: launcher.launch(modules, files)
+        self.process: Process | None = None
+        self.history: list[tuple[str, bool]] = []
+        self.stopped_functions: dict[str, Outcome] = {}
+        self.restored: set[str] = set()  # reused names that had to be set back for some code to run
+        self.stops = 0
+
+    def close(self) -> None:
+        if self.process:
+            self.process.close()
+        self.process = None
+
+    def run(self, code: str, ours: bool) -> tuple[list[Any], CellError | None]:
+        """A cell's outputs, and its error if it had one."""
+        try:
+            reply = self._ask("run", code, ours)
+            error = reply["error"]
+            if error and error["family"] == "MemoryError":
+                raise self._count(Stopped("memory", "ran out of memory"))  # what it filled may still be held
+        except Stopped as stopped:
+            return [], CellError(f"This code {stopped}, and was left out.")
+        self.history.append((code, ours))
+        failure = (
+            CellError(_text(error["text"]), _text(error["family"]), int(error["line"])) if error else None
+        )
+        return list(reply["outputs"]), failure
+
+    def read(self, name: str, form: Form) -> Reading:
+        try:
+            reply = self._ask("read", name, form)
+        except Stopped as stopped:
+            return Reading(problem=f"Reading this answer {stopped}.")
+        values = tuple(Fraction(int(top), int(bottom)) for top, bottom in reply["values"][:1000])
+        exact = tuple(bool(reply["exact"][i]) for i in range(len(values)))
+        return Reading(_text(reply["text"]), values, exact, _text(reply["latex"]), _text(reply["problem"]))
+
+    def call(self, name: str, arguments: tuple[Any, ...]) -> Outcome:
+        if name in self.stopped_functions:  # waiting out the limit once is enough
+            return self.stopped_functions[name]
+        try:
+            reply = self._ask("call", name, arguments)
+        except Stopped as stopped:
+            error = "MemoryError" if stopped.cause == "memory" else "Stopped"
+            return self.stopped_functions.setdefault(
+                name, Outcome(problem=f"The function {stopped}.", error=error)
+            )
+        if "floats" in reply:
+            return Outcome(np.frombuffer(base64.b64decode(reply["floats"])).reshape(reply["shape"]))
+        return Outcome(problem=_text(reply["problem"]), error=_text(reply["error"]))
+
+    def _ask(self, action: str, *arguments: Any) -> dict[str, Any]:
+        process = self.process or self._start()
+        try:
+            reply = process.ask(action, *arguments)
+        except Stopped as stopped:
+            raise self._count(stopped) from None
+        self.restored.update(map(_text, reply.get("restored", [])[:20]))
+        return reply
+
+    def _start(self) -> Process:
+        self.process = self.launch()
+        try:
+            for code, ours in self.history:
+                self.process.ask("run", code, ours)
+        except Stopped as stopped:
+            raise Unsure(f"a cell that had run once {stopped} the second time") from None
+        return self.process
+
+    def _count(self, stopped: Stopped) -> Exception:
+        self.close()
+        self.stops += 1
+        return Unsure(f"more than {MOST_STOPS} cells hung or crashed") if self.stops > MOST_STOPS else stopped
+
+
+def _text(value: Any) -> str:
+    return str(value)[:1000].encode(errors="replace").decode()

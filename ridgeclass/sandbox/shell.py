@@ -1,0 +1,148 @@
+"""An IPython shell that runs a student's cells and collects their output."""
+
+import base64
+import builtins
+import contextlib
+import io
+import os
+import sys
+import traceback
+import warnings
+from typing import Any
+
+import numpy as np
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+SHOWN = ("text/plain", "text/html", "text/markdown", "text/latex", "image/png", "image/jpeg", "image/svg+xml")
+MOST_OUTPUTS = 50
+LARGEST_OUTPUT = 4_000_000
+BUILTINS, PRISTINE = vars(builtins), dict(vars(builtins))
+
+
+class Stream(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, shell: "Shell", name: str):
+        self.shell, self.name = shell, name
+
+    def write(self, text: str) -> int:
+        shell = self.shell
+        if shell.room > 0 and text:
+            kept = text if len(text) < shell.room else text[: shell.room] + "\n… (output cut)\n"
+            shell.room -= len(text)
+            if shell.outputs and shell.outputs[-1].get("name") == self.name:
+                shell.outputs[-1]["text"] += kept
+            elif len(shell.outputs) < MOST_OUTPUTS:
+                shell.outputs.append({"name": self.name, "text": kept})
+        return len(text)
+
+
+class Publisher(DisplayPublisher):
+    def publish(self, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        self.shell.show(data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        self.shell.outputs.clear()
+
+
+class Hook(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
+    def write_format_data(self, data: dict[str, Any], metadata: Any = None) -> None:
+        self.shell.show(data)
+
+
+class Shell(InteractiveShell):
+    outputs: list[dict[str, Any]] = []
+    room = space = 0
+    error: dict[str, Any] | None = None
+
+    @classmethod
+    def create(cls, profile: str) -> "Shell":
+        config = Config({"HistoryManager": {"enabled": False}})
+        options = {"displayhook_class": Hook, "display_pub_class": Publisher, "ipython_dir": profile}
+        shell: Shell = cls.instance(config=config, **options)
+        InteractiveShell.enable_matplotlib(shell, "inline")
+        for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
+            shell.register_magic_function(shell.system, "line", installer)
+        return shell
+
+    def execute(self, code: str, room: int) -> dict[str, Any]:
+        """Run one cell. Process-wide settings that it changes do not outlast it."""
+        self.outputs, self.room, self.space, self.error = [], room, LARGEST_OUTPUT, None
+        with (
+            contextlib.chdir(os.getcwd()),
+            contextlib.redirect_stdout(Stream(self, "stdout")),
+            contextlib.redirect_stderr(Stream(self, "stderr")),
+            warnings.catch_warnings(),
+            np.errstate(),
+        ):
+            depth = sys.getrecursionlimit()
+            self.run_cell(code, store_history=False)
+            sys.setrecursionlimit(max(depth, sys.getrecursionlimit()))
+        return {"outputs": self.outputs, "error": self.error}
+
+    async def run_code(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return await super().run_code(*args, **kwargs)
+        finally:
+            BUILTINS.update(PRISTINE)  # at once, since IPython itself needs them
+
+    def show(self, data: dict[str, Any]) -> None:
+        kept = {
+            mime: base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+            for mime, value in data.items()
+            if mime in SHOWN
+        }
+        if kept.keys() == {"text/plain"}:
+            Stream(self, "stdout").write(kept["text/plain"] + "\n")
+            return
+        self.space -= sum(map(len, kept.values()))
+        if self.space < 0 or len(self.outputs) >= MOST_OUTPUTS:
+            kept = {"text/plain": "… (output cut)"}
+        if len(self.outputs) <= MOST_OUTPUTS:
+            self.outputs.append({"data": kept})
+
+    def showtraceback(self, *args: Any, **kwargs: Any) -> None:
+        # A full traceback is slow to format, and would show the instructor's paths.
+        kind, error, trace = sys.exc_info()
+        if kind is None or kind is SystemExit:
+            return
+        rows = [row for frame, row in traceback.walk_tb(trace) if frame.f_globals is self.user_ns]
+        text = str(error)[:500]
+        if isinstance(error, SyntaxError):
+            text = f"{error.msg} (line {error.lineno})"
+        elif rows:
+            text += f" (line {rows[0]})"
+        family = next(base for base in kind.__mro__ if base.__module__ == "builtins")
+        self.error = {
+            "text": f"{kind.__name__}: {text}",
+            "family": family.__name__,
+            "line": rows[0] if rows else 0,
+        }
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+    def system(self, command: str) -> None:
+        print("(Shell commands and installers are not run during grading.)")
+
+    def getoutput(self, command: str, *args: Any, **kwargs: Any) -> list[str]:
+        self.system(command)
+        return []
+
+    def init_hooks(self) -> None:
+        super().init_hooks()
+        self.set_hook("show_in_pager", lambda shell, data, **_: print(data.get("text/plain", "")))
+
+    def ask_exit(self) -> None:
+        pass
+
+    def enable_gui(self, gui: Any = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: Any = None) -> tuple[None, str]:
+        return None, "inline"

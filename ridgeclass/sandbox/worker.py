@@ -1,0 +1,154 @@
+"""The process in which student code runs. It is sent cells and asked for answers, and never sees a key.
+
+Requests arrive as pickles. Replies go back as JSON, because the grader cannot trust this side.
+"""
+
+import base64
+import builtins
+import contextlib
+import gc
+import importlib
+import json
+import os
+import pickle
+import random
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ridgelib.answers.forms import Form
+from ridgelib.answers.namespace import Namespace
+
+from ..course.folder import Limits
+from . import confinement
+from .shell import Shell
+
+WARM_UP = """
+import numpy, scipy.linalg, ipywidgets, matplotlib.pyplot, ridgelib.datasets, ridgelib.exact, ridgelib.plots
+from ridgelib.answers import formulas
+formulas.read_formula("2lam / (1.5 + lam)^2", ("lam",))
+matplotlib.pyplot.plot([1, 2]);
+"""
+
+
+class Worker:
+    def __init__(self, profile: str):
+        self.shell = Shell.create(profile)
+        self.shell.execute(WARM_UP, 0)
+        self.shell.reset(new_session=False)
+        self.answers = Namespace(self.shell.user_ns)
+        self.confinement = confinement.Confinement()
+        self.given: dict[str, Any] = {}
+
+    def serve(self) -> None:
+        """Answer requests on standard input and output, which student code then no longer finds there."""
+        requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        null = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(null, descriptor)
+        load, dumps = pickle.load, json.dumps
+        while True:
+            try:
+                action, arguments = load(requests)
+            except EOFError:
+                os._exit(0)
+            try:
+                reply = getattr(self, action)(*arguments)
+            except MemoryError:
+                os._exit(1)
+            except Exception as error:
+                reply = {"failed": f"{type(error).__name__}: {error}"}
+            replies.write(dumps(reply).encode() + b"\n")
+            replies.flush()
+
+    def start(self, scratch: str, limits: Limits, confined: bool) -> dict[str, Any]:
+        os.chdir(scratch)
+        os.environ.update(HOME=scratch, USERPROFILE=scratch, TMPDIR=scratch)
+        tempfile.tempdir, self.room = scratch, int(limits.output_kb * 1000)
+        random.seed()  # forks would otherwise share a stream
+        np.random.seed()
+        confinement.cap(limits)
+        if confined:
+            self.confinement.apply(scratch)
+        return {}
+
+    def run(self, code: str, ours: bool) -> dict[str, Any]:
+        variables, reused = self.shell.user_ns, self._reused()
+        before = dict(variables)
+        reply = self.shell.execute(code, self.room)
+        if reply["error"] and reused:
+            with self._names_restored():
+                second = self.shell.execute(code, self.room)
+            reply = reply if second["error"] else second | {"restored": reused}
+        if ours:
+            self.given |= {k: v for k, v in variables.items() if k[0] != "_" and before.get(k, self) is not v}
+        return reply
+
+    def read(self, name: str, form: Form) -> dict[str, Any]:
+        reading = self.answers.read(name, form)
+        return asdict(reading) | {"values": [value.as_integer_ratio() for value in reading.values]}
+
+    def call(self, name: str, arguments: tuple[Any, ...]) -> dict[str, Any]:
+        outcome, restored = self.answers.call(name, arguments), list[str]()
+        if outcome.error and (reused := self._reused()):
+            with self._names_restored():
+                second = self.answers.call(name, arguments)
+            outcome, restored = (outcome, []) if second.error else (second, reused)
+        if outcome.array is None:
+            return {"problem": outcome.problem, "error": outcome.error}
+        floats = base64.b64encode(outcome.array.tobytes()).decode()
+        return {"shape": outcome.array.shape, "floats": floats, "restored": restored}
+
+    @contextlib.contextmanager
+    def _names_restored(self) -> Iterator[None]:
+        """For one try, undo the student's reuse of a builtin's name or of a name that the lesson set."""
+        variables, reused = self.shell.user_ns, self._reused()
+        theirs = {name: variables.pop(name) for name in reused if name in variables}
+        ours = {name: self.given[name] for name in reused if name in self.given}
+        variables.update(ours)
+        yield
+        variables.update({k: v for k, v in theirs.items() if variables.get(k) is ours.get(k)})
+
+    def _reused(self) -> list[str]:
+        variables = self.shell.user_ns
+        shadowed = (variables.keys() & vars(builtins).keys()) - self.shell.user_ns_hidden.keys()
+        rebound = {name for name, value in self.given.items() if variables.get(name, self) is not value}
+        return sorted(name for name in shadowed | rebound if name[0] != "_")
+
+
+def main() -> None:
+    """Serve one submission, or, given a socket, fork a fresh process for each."""
+    worker = Worker(os.getcwd())
+    if len(sys.argv) == 1:
+        worker.serve()
+    control = socket.socket(fileno=int(sys.argv[1]))
+    children: set[int] = set()
+    gc.freeze()
+    while True:
+        message, pipes, _, _ = socket.recv_fds(control, 65536, 2)
+        if not message:  # the grader has gone
+            os.killpg(0, signal.SIGKILL)
+        for module in set(message.decode().split()) - sys.modules.keys():
+            with contextlib.suppress(Exception):  # the cell that imports it will show the error
+                importlib.import_module(module)
+            gc.freeze()
+        children -= {pid for pid in children if os.waitpid(pid, os.WNOHANG)[0]}
+        if (pid := os.fork()) == 0:
+            try:
+                os.dup2(pipes[0], 0)
+                os.dup2(pipes[1], 1)
+                for descriptor in (control.detach(), *pipes):
+                    os.close(descriptor)
+                worker.serve()
+            finally:
+                os._exit(1)
+        children.add(pid)
+        for descriptor in pipes:
+            os.close(descriptor)
+        control.send(str(pid).encode())

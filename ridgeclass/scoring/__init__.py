@@ -1,0 +1,1 @@
+"""Rebuilds a submission, runs it, marks it, and decides whether to hold it."""

@@ -1,0 +1,174 @@
+"""Rebuild a submission on the master copy: our cells from the lesson, the student's where they put them."""
+
+import difflib
+from dataclasses import replace
+
+from ..course.lesson import Lesson, Slot
+from ..course.notebook import Cell, lines, squeezed
+from ..course.notes import Note
+from ..course.statements import parse, reads, sets, statements
+
+SCENERY = ("given", "illustration", "text")
+
+
+def rebuild(lesson: Lesson, submitted: list[Cell]) -> tuple[list[Cell], list[Note]]:
+    """The cells to grade, and a note for each repair."""
+    notes: list[Note] = []
+    cells = _join_split_code([replace(cell) for cell in submitted], notes)
+    cells = _match(lesson, cells, notes)
+    present = {cell.slot.id for cell in cells if cell.slot}
+    for graded in lesson.graded:
+        if not present & {slot.id for slot in (graded, *lesson.answer_slots[graded.id])}:
+            text = f"Not in the notebook that was handed in: {lesson.heading(graded)}."
+            notes.append(Note("question_absent", text))
+    return _merge(lesson, cells, notes), list(dict.fromkeys(notes))
+
+
+def _join_split_code(cells: list[Cell], notes: list[Note]) -> list[Cell]:
+    joined: list[Cell] = []
+    for cell in cells:
+        last = joined[-1] if joined else None
+        if last and last.kind == cell.kind == "code" and not (parse(last.source) and parse(cell.source)):
+            whole = f"{last.source}\n{cell.source}"
+            if last.source.strip() and parse(whole):
+                last.source, last.ids = whole, last.ids + cell.ids
+                notes.append(Note("split_joined", "Code that was split in mid-statement was joined again."))
+                continue
+        joined.append(cell)
+    return joined
+
+
+def _match(lesson: Lesson, cells: list[Cell], notes: list[Note]) -> list[Cell]:
+    """Give each slot to at most one cell: by id, then by text, then by what the cell assigns."""
+    by_id = {slot.id: slot for slot in lesson.slots}
+    by_text = {squeezed(slot.released): slot for slot in lesson.slots if slot.released.strip()}
+    claims: dict[str, list[Cell]] = {}
+    for cell in cells:
+        slot = next((by_id[i] for i in cell.ids if i in by_id), None) or by_text.get(squeezed(cell.source))
+        if slot:
+            claims.setdefault(slot.id, []).append(cell)
+    copies = []
+    for slot_id, rivals in claims.items():
+        slot = by_id[slot_id]
+        untouched = [cell for cell in rivals if squeezed(cell.source) == squeezed(slot.released)]
+        edited = [cell for cell in rivals if not any(cell is other for other in untouched)]
+        ours = slot.role not in ("answer", "written")
+        winner = (untouched + edited if ours else edited + untouched)[0]
+        winner.slot = slot
+        copies += [id(cell) for cell in untouched if cell is not winner]
+        if len(rivals) > 1 and slot.role != "text":
+            text = f"More than one cell stood for {lesson.label(slot)}; all your own lines were kept."
+            notes.append(Note("duplicate_cell", text))
+        for cell in rivals if not ours else []:
+            if cell.kind != slot.kind and (cell is winner or slot.kind == "markdown"):
+                cell.kind = slot.kind
+                notes.append(Note("type_restored", f"The type of {lesson.label(slot)} was changed back."))
+    known = lines(slot.released for slot in lesson.slots if slot.role in ("check", "text"))
+    # Pieces of our own cells, left over from a split, are not the student's work.
+    cells = [
+        c for c in cells if c.slot or (id(c) not in copies and (c.images or not lines([c.source]) <= known))
+    ]
+
+    for slot in lesson.slots:
+        if slot.id in claims or slot.role not in ("answer", "written"):
+            continue
+        free = [cell for cell in cells if not cell.slot]
+        if slot.role == "answer":
+            found = [cell for cell in free if cell.kind == "code" and slot.blanks & sets(cell.source)]
+        else:
+            found = [cell for cell in _gap(lesson, slot, cells) if cell.kind == "markdown"]
+        if found:
+            found[0].slot = slot
+            text = "Some answer cells had lost their labels, and were found by their content."
+            notes.append(Note("found_by_content", text))
+    return cells
+
+
+def _gap(lesson: Lesson, slot: Slot, cells: list[Cell]) -> list[Cell]:
+    """The unmatched cells that follow the last matched cell before this slot."""
+    earlier = {other.id for other in lesson.slots[: lesson.slots.index(slot)]}
+    start = max((i + 1 for i, cell in enumerate(cells) if cell.slot and cell.slot.id in earlier), default=0)
+    end = next((i for i in range(start, len(cells)) if cells[i].slot), len(cells))
+    return cells[start:end]
+
+
+def _merge(lesson: Lesson, cells: list[Cell], notes: list[Note]) -> list[Cell]:
+    slots, theirs = lesson.slots, {cell.slot.id: cell for cell in cells if cell.slot}
+    position = {slot.id: i for i, slot in enumerate(slots)}
+    # Cells still in the lesson's order are anchors. A check is not, or moving it would move an answer.
+    order = [cell.slot.id for cell in cells if cell.slot and cell.role != "check"]
+    blocks = difflib.SequenceMatcher(None, order, sorted(order, key=position.__getitem__), autojunk=False)
+    anchors = {i for start, _, size in blocks.get_matching_blocks() for i in order[start : start + size]}
+    rebuilt: list[Cell] = []
+    waiting = {cell.slot.id for cell in cells if cell.slot and cell.by_student}
+    done = 0
+
+    def advance(to: int) -> None:
+        nonlocal done
+        for slot in slots[done:to]:
+            cell = theirs.get(slot.id)
+            if cell is None and slot.role != "text":
+                text = f"The lesson's copy of {lesson.label(slot)} was put in, as yours had none."
+                notes.append(Note("cell_restored", text))
+            if slot.id not in waiting:  # otherwise the student moved it, and there it stays
+                rebuilt.extend(_restore(lesson, slot, cell, notes))
+        done = max(done, to)
+
+    for cell in cells:
+        if cell.slot is None:
+            while done < len(slots) and slots[done].id not in theirs and slots[done].role in SCENERY:
+                advance(done + 1)  # a deleted set-up cell goes before the code that needs it
+            rebuilt.append(cell)
+            continue
+        at = position[cell.slot.id]
+        waiting.discard(cell.slot.id)
+        if cell.slot.id in anchors or at == done:
+            advance(at + 1)
+        elif cell.role == "check" and at > done and not waiting & {slot.id for slot in slots[done:at]}:
+            advance(at + 1 if all(slot.id not in anchors for slot in slots[done:at]) else done)
+        elif cell.by_student and at < done:
+            rebuilt.append(cell)
+        elif cell.by_student and not any(
+            reads(cell.source) & sets(s.released) for s in slots[done:at] if s.role not in ("text", "check")
+        ):
+            rebuilt.append(cell)  # moved up, and needing nothing that it passed
+            waiting.add(cell.slot.id)
+        elif cell.role != "text":
+            text = f"A cell had been moved, and {lesson.label(cell.slot)} was put back in its place."
+            notes.append(Note("cell_moved", text))
+    advance(len(slots))
+    return rebuilt
+
+
+def _restore(lesson: Lesson, slot: Slot, cell: Cell | None, notes: list[Note]) -> list[Cell]:
+    """The cell for a slot, with anything that the student typed into one of our cells kept beside it."""
+    if cell and cell.by_student:
+        return [cell]
+    ours = Cell(slot.kind, slot.released, slot=slot)
+    added = cell and _additions(slot, cell)
+    if not cell or not added:
+        return [ours]
+    if slot.role in ("given", "check"):
+        text = f"The lesson's copy of {lesson.label(slot)} was used, with your extra lines beside it."
+        notes.append(Note("lines_kept", text))
+    extra = Cell(slot.kind, added, images=cell.images)
+    return [extra, ours] if slot.role == "check" else [ours, extra]
+
+
+def _reworded(line: str, known: set[str]) -> bool:
+    """Whether a line is ours as it stood before the instructor edited it, rather than ours with an answer added."""
+    near = difflib.get_close_matches(line, known, 1, 0.8)
+    return bool(near) and near[0] not in line and len(line) < len(near[0]) + 40
+
+
+def _additions(slot: Slot, cell: Cell) -> str:
+    known = lines([slot.released])
+    new = [line for line in cell.source.splitlines() if line.strip() and line.strip() not in known]
+    if not new or slot.role == "text":
+        return "\n".join(line for line in new if not _reworded(line.strip(), known))
+    if slot.role == "illustration":
+        return cell.source  # their own variation on a figure
+    ours = {statement.code for statement in statements(slot.released)}
+    checker = {"Question", "check"} if slot.role == "check" else set()
+    theirs = [s for s in statements(cell.source) if s.code not in ours and not checker & (s.reads | s.sets)]
+    return "\n".join(statement.code for statement in theirs)

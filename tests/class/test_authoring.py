@@ -1,0 +1,130 @@
+"""The handout, the wheel and the command line, from outside the checkout."""
+
+import os
+import re
+import shutil
+import site
+import subprocess
+import sys
+import venv
+import zipfile
+
+import pytest
+
+from ridgeclass.authoring.handout import handout
+from ridgeclass.authoring.simulate import parts
+from ridgeclass.course import Refusal
+from ridgeclass.course.folder import ClassFolder, package_files
+from ridgeclass.gradebook import database
+
+from .. import tiny
+from ..courses import LESSONS, ROOT, ridgelib
+
+
+def test_the_handout_works_alone_and_holds_nothing_secret(fresh_class, tmp_path):
+    root = shutil.copytree(fresh_class, tmp_path / "class")
+    lesson = root / "source" / "01-dual-solve"
+    for stray in (
+        "answers.txt",
+        "01-dual-solve-Copy1.ipynb",
+        "data/.ipynb_checkpoints/x.csv",
+        "data/extra.csv",
+    ):
+        (lesson / stray).parent.mkdir(parents=True, exist_ok=True)
+        (lesson / stray).write_text("1")
+    archive = zipfile.ZipFile(handout(ClassFolder(root), [])[0])
+    names = [name.removeprefix("ridge-course/") for name in archive.namelist()]
+    assert {name for name in names if not name.startswith("ridgelib/")} == {
+        *(f"{name}.ipynb" for name in LESSONS),
+        *("README.txt", "environment.yml", "requirements.txt", "pyproject.toml", "data/extra.csv"),
+    }
+    assert all(re.fullmatch(r"[\w./-]+", name, re.ASCII) for name in names)
+    assert {name for name in names if name.startswith("ridgelib/")} == {
+        path.relative_to(ROOT).as_posix() for path in package_files(ROOT / "ridgelib")
+    }
+    text = "".join(archive.read(name).decode() for name in archive.namelist() if not name.endswith(".npz"))
+    assert not re.search("HIDDEN TESTS|BEGIN SOLUTION|Rubric|import nbgrader", text)
+    assert not [part.name for lesson in LESSONS.values() for _, part in parts(lesson) if part.worked in text]
+    archive.extractall(tmp_path)
+    code = "import ridgelib as r; r.answers, r.plots, r.exact, r.datasets.khan(); print(r.__file__)"
+    found = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "ridge-course", text=True)
+    assert found.startswith(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("### BEGIN HIDDEN TESTS", "### BEGIN HIDEN TESTS", "shows a key"),
+        ("### END HIDDEN TESTS", "", "cannot make a student copy"),
+        (
+            'check.key("share", "5/6"',
+            'check.key("share", "1/7"',
+            "does not accept the model answer for `share`",
+        ),
+        ('check.key("share", "5/6"', 'check.key("share", "five"', "cannot be worked out"),
+        ('"1/6", "Reversed"', '0.8333, "Reversed"', "cannot tell apart the key and “Reversed”"),
+        ('"share", points=2', '"share"', "is worth 2 in its nbgrader metadata, but its parts add up to 1"),
+        ('check.key("length", 5)', "", "has no key for `length`"),
+        ("share = ...", "share = 5 / 6", "finds `share` answered in the student copy"),
+        ("check.result()", "assert share", "must make one Question"),
+    ],
+)
+def test_a_faulty_lesson_is_not_handed_out(course, old, new, words):
+    cells = tiny.cells()
+    for cell in cells:
+        cell.source = cell.source.replace(old, new)
+    tiny.write_lesson(course.root / "source", cells)
+    with pytest.raises(Refusal, match=words):
+        handout(course.folder, ["7"])
+    assert not (course.root / "handout.zip").exists()
+
+
+def test_an_nbgrader_with_other_tables_is_refused(course, monkeypatch):
+    monkeypatch.setitem(database.SCHEMA, database.GRADES, "id a_column_of_another_version")
+    with pytest.raises(Refusal, match="keeps its `grade` table in a form"):
+        course.grade()
+
+
+def test_the_command_never_overwrites_a_folder(tmp_path):
+    (tmp_path / "mine.txt").write_text("mine")
+    for command, words in [("demo", "not empty"), ("grade", "not a class folder")]:
+        done = ridgelib(command, tmp_path, check=False)
+        assert done.returncode == 1 and words in done.stderr and "Traceback" not in done.stderr
+    assert os.listdir(tmp_path) == ["mine.txt"]
+
+
+def test_from_a_wheel_in_an_environment_that_is_not_on_the_path(tmp_path):
+    """The new environment borrows this one's other packages, so that the test needs no network."""
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
+    [wheel] = tmp_path.glob("*.whl")
+    assert not [
+        n for n in zipfile.ZipFile(wheel).namelist() if n.startswith("ridgelib/") and n.endswith(".ipynb")
+    ]
+    venv.create(tmp_path / "env", symlinks=True)
+    python = tmp_path / "env" / "bin" / "python"
+    install = [sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel]
+    subprocess.run(install, check=True)
+    [packages] = (tmp_path / "env" / "lib").glob("python*/site-packages")
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+
+    def run(*arguments):
+        command = [python.parent / "ridgelib", *arguments]
+        return subprocess.check_output(
+            command, cwd=tmp_path, env={"HOME": os.environ["HOME"], "PATH": ""}, text=True
+        )
+
+    scores = dict(re.findall(r"simulated([a-z]+)_\d+ +\S+ +(\S+) / 27", run("demo", "--students", "8")))
+    assert [scores[kind] for kind in ("perfect", "messy", "blank", "truncated")] == ["25", "25", "0", "-"]
+    assert 0 < float(scores["mistakes"]) < float(scores["rounding"]) < 25
+    assert "Ran 1 submission" in run("demo", "--students", "1")  # an untouched demo is replaced
+
+    [key] = (tmp_path / "env" / "share").glob("ridgelib/solutions/02*/*.ipynb")
+    lesson = LESSONS["02-svd-shrinkage"]
+    probe = tiny.insert(None, f"import sys; print('runs in', sys.prefix)\nopen({str(key)!r})")
+    (tmp_path / "in" / "s").mkdir(parents=True)
+    (tmp_path / "in" / "s" / "x.ipynb").write_bytes(tiny.worked(lesson, probe))
+    run("grade", "demo-class", "in")
+    page = (tmp_path / "demo-class" / "feedback" / "s" / lesson.name / f"{lesson.name}.html").read_text()
+    assert f"runs in {tmp_path / 'env'}" in page and "PermissionError" in page

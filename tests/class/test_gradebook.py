@@ -1,0 +1,212 @@
+"""Running `grade` again: after marking, a resubmission, an edit to the lesson, or a crash."""
+
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from nbgrader.api import Gradebook
+
+from ridgeclass.course import Refusal
+from ridgeclass.course.folder import ClassFolder
+from ridgeclass.pipeline import settle, stored_grades
+
+from .. import tiny
+from ..courses import ROOT, Course, command
+from ..tiny import NAME, worked
+
+
+def book(course):
+    return Gradebook(f"sqlite:///{course.root / 'gradebook.db'}")
+
+
+def mark(course, student, points, comment="Well put.", cell="w"):
+    with book(course) as gradebook:
+        gradebook.find_grade(cell, NAME, NAME, student).manual_score = points
+        gradebook.find_comment(cell.removesuffix("-check"), NAME, NAME, student).manual_comment = comment
+        gradebook.db.commit()
+
+
+def test_manual_marks_stay_only_with_the_answers_that_earned_them(course):
+    first = worked(course.lesson, written="First.", share=1)
+    course.grade(course.zip({f"s_{i}_1_x.ipynb": first for i in (1, 2, 3)}))
+    for student in ("s_1", "s_2", "s_3"):
+        mark(course, student, 3)
+        mark(course, student, 1, "Half for effort.", "a-check")
+    assert set(course.scores().values()) == {"12"} and course.ran == 0
+    second = {
+        "s_1_2_x.ipynb": worked(course.lesson, written="First. ", share=1, length=1),
+        "s_2_2_x.ipynb": worked(course.lesson, written="Second.", share=1),
+        "s_3_2_x.ipynb": worked(course.lesson, written="First."),
+    }
+    grades = course.grade(course.zip(second))
+    assert [(row["score"], row["status"]) for row in grades.values()] == [
+        ("10", "graded"),
+        ("9", "needs_marking"),
+        ("13", "graded"),
+    ]
+    assert "Well put." in course.feedback("s_1") and "Well put." not in course.feedback("s_2")
+    assert "a mark of 3 was withdrawn" in grades["s_2"]["notes"] and "Well put." in grades["s_2"]["notes"]
+    with book(course) as gradebook:
+        assert [gradebook.find_submission(NAME, student).score for student in grades] == [10, 9, 13]
+
+
+def test_an_unreadable_resubmission_loses_no_manual_mark(course):
+    good = worked(course.lesson, written="Words.")
+    course.grade(course.zip({"s_1_1_x.ipynb": good}))
+    mark(course, "s_1", 3)
+    assert course.scores(course.zip({"s_1_2_x.ipynb": good[:700]})) == {"s_1": "held"}
+    assert course.scores(course.zip({"s_1_3_x.ipynb": good})) == {"s_1": "13"}
+
+
+def test_editing_the_lesson_regrades_and_keeps_manual_marks(course):
+    source = course.root / "source"
+    course.grade(course.zip({"s_1_1_x.ipynb": worked(course.lesson, written="Words.", share="1/7")}))
+    mark(course, "s_1", 3)
+    tiny.write_lesson(source, tiny.cells("1/7"))
+    with pytest.raises(Refusal, match="has changed since it was graded"):
+        stored_grades(course.folder)
+    assert course.scores() == {"s_1": "13"} and "does not accept the model answer" in course.faults[0]
+    extra = tiny.question(
+        "f", "more = ...", "more = 1", 'check.number("more", points=2)', 'check.key("more", 1)'
+    )
+    tiny.write_lesson(source, tiny.cells("1/7") + extra)
+    assert [course.grade()["s_1"][column] for column in ("score", "max_score")] == ["13", "15"]
+    assert "may never have seen" in (course.root / "report.html").read_text(encoding="utf-8")
+    tiny.write_lesson(source, [cell for cell in tiny.cells("1/7") if cell.id[0] != "b"])
+    assert [course.grade()["s_1"][column] for column in ("score", "max_score")] == ["11", "11"]
+    with book(course) as gradebook:
+        submission = gradebook.find_submission(NAME, "s_1")
+        assert (submission.score, submission.max_score) == (11, 11)
+
+
+def test_a_faulty_lesson_stops_the_run_and_changes_no_mark(course):
+    course.grade(course.zip({"s_1_1_x.ipynb": worked(course.lesson)}))
+    tiny.write_lesson(course.root / "source", tiny.cells('"; syntax error'))
+    with pytest.raises(Refusal, match="cell `a-check` stops with SyntaxError"):
+        course.grade()
+    assert course.grades()["s_1"]["score"] == "10"
+
+
+def test_marks_rewritten_by_something_else_are_noticed(course):
+    course.grade(course.zip({"s_1_1_x.ipynb": worked(course.lesson)}))
+    with book(course) as gradebook:
+        gradebook.find_grade("a-check", NAME, NAME, "s_1").auto_score = 0
+        gradebook.db.commit()
+    assert course.scores() == {"s_1": "10"} and course.ran == 1
+
+
+def test_settling(course, tmp_path):
+    patch = tiny.retype("a", "Share = 5 / 6")
+    files = {"a/x.ipynb": worked(course.lesson, patch), "b/x.pdf": b"%PDF", "c/x.pdf": b"%PDF"}
+    assert set(course.scores(course.zip(files)).values()) == {"held"}
+    (tmp_path / "sent.ipynb").write_bytes(worked(course.lesson))
+    for arguments, words in [
+        (("b", NAME, None), "no readable"),
+        (("b", NAME, 14), "between 0 and 13"),
+        (("z", NAME, 1), "no attempt"),
+    ]:
+        with pytest.raises(Refusal, match=words):
+            settle(course.folder, *arguments, None, False)
+    settle(course.folder, "a", NAME, None, None, False)
+    settle(course.folder, "b", NAME, None, tmp_path / "sent.ipynb", False)
+    settle(course.folder, "c", NAME, 6.5, None, False)
+    assert course.scores() == {"a": "8", "b": "10", "c": "6.5"}
+    settle(course.folder, "a", NAME, None, None, True)
+    again = course.zip({"c/x.ipynb": worked(course.lesson), "b/x.pdf": b"%PDF"}, (2027, 2, 1, 0, 0, 0))
+    assert course.scores(again) == {"a": "held", "b": "10", "c": "10"}
+
+
+DIES_AFTER_SIX = """
+import os, psutil
+from ridgeclass.cli import main
+from ridgeclass.gradebook.database import Gradebook
+record = Gradebook.record
+def record_or_die(book, *arguments):
+    if len(book.results()) == 6:
+        print(*(child.pid for child in psutil.Process().children(recursive=True)), flush=True)
+        os.kill(os.getpid(), 9)
+    record(book, *arguments)
+Gradebook.record = record_or_die
+main()
+"""
+
+
+def test_a_killed_grader_leaves_no_process_and_the_next_run_finishes_its_work(course):
+    download = course.zip(
+        {f"s_{i}_1_x.ipynb": worked(course.lesson, typed=str(i), share=i) for i in range(2, 14)}
+    )
+    clean = shutil.copytree(course.root, course.root.parent / "clean")
+    # The process that forks the workers inherits standard error, so this returns only once it has killed them all.
+    killed = subprocess.run(
+        [sys.executable, "-c", DIES_AFTER_SIX, "grade", course.root, download], capture_output=True
+    )
+    assert killed.returncode == -signal.SIGKILL and killed.stdout.split()
+    with pytest.raises(Refusal, match="Run: ridgelib grade"):
+        stored_grades(course.folder)
+    assert course.grade(download) == Course(clean, course.launcher).grade(download) and course.ran == 6
+
+
+def test_one_command_works_in_a_class_at_a_time(course):
+    with course.folder.locked(), pytest.raises(Refusal, match="Another ridgelib command"):
+        command("export", course.root)
+
+
+def test_a_mark_saved_while_grade_writes_its_pages_is_in_the_next_run(course, monkeypatch):
+    download = course.zip({"s_1_1_x.ipynb": worked(course.lesson, written="Words.")})
+    with monkeypatch.context() as patch:
+        patch.setattr("ridgeclass.pipeline.write_report", lambda *_: mark(course, "s_1", 2))
+        assert course.scores(download) == {"s_1": "10"}
+    assert course.scores(download) == {"s_1": "12"} and course.ran == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("format = 99", "Upgrade"),
+        ("format = 1\n[limits]\nseconds = 0", "> 0"),
+        ("format = 1\nlimits = 5", "limits"),
+        ("format = 1\nseconds = 9", "unknown"),
+        ("?", "cannot be read"),
+    ],
+)
+def test_settings_are_checked(tmp_path, settings, words):
+    (tmp_path / "ridgelib.toml").write_text(settings)
+    with pytest.raises(Refusal, match=words):
+        ClassFolder(tmp_path)
+
+
+def test_a_class_folder_of_format_1_opens_whole(tmp_path, launcher):
+    """Made once, with the tiny lesson, by the release that introduced the format. Never make it again."""
+    shutil.unpack_archive(ROOT / "tests" / "class" / "format-1.zip", tmp_path)
+    course = Course(tmp_path, launcher)
+    before = course.grades()
+    command("export", tmp_path)
+    for grades in (course.grades(), course.grade()):
+        for column in ("score", "status", "notes"):
+            assert {s: row[column] for s, row in grades.items()} == {
+                s: row[column] for s, row in before.items()
+            }
+        assert [grades[student]["score"] for student in ("marked_1", "settled_3")] == ["12", "6.5"]
+        assert "Well put." in course.feedback("marked_1")
+
+
+@pytest.mark.parametrize("prompt", ["Explain it!", "An entirely new wording of the same question."])
+def test_rewording_a_prompt_withdraws_no_mark(course, prompt):
+    course.grade(course.zip({"s_1_1_x.ipynb": worked(course.lesson, written="Words.")}))
+    mark(course, "s_1", 3)
+    cells = tiny.cells()
+    cells[tiny.at(cells, "w-text")].source = prompt
+    tiny.write_lesson(course.root / "source", cells)
+    assert course.scores() == {"s_1": "13"} and "Well put." in course.feedback("s_1")
+
+
+def test_a_set_score_outlasts_a_new_receipt_but_not_a_new_maximum(course):
+    stem, data = "H_lee_attempt_2027-01-03-09-00-00", worked(course.lesson)
+    course.grade(course.zip({f"{stem}_x.ipynb": data, f"{stem}.txt": "Grade: none"}))
+    settle(course.folder, "lee", NAME, 13, None, False)
+    for receipt in "abcd":
+        assert course.scores(course.zip({f"{stem}_x.ipynb": data, f"{stem}.txt": receipt})) == {"lee": "13"}
+    tiny.write_lesson(course.root / "source", [cell for cell in tiny.cells() if cell.id[0] != "b"])
+    assert course.scores() == {"lee": "held"}

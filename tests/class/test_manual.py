@@ -1,0 +1,77 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+
+import nbformat
+from nbformat.v4 import new_code_cell
+from typer.testing import CliRunner
+
+from ridgeclass.authoring.demo import write_download
+from ridgeclass.authoring.lesson_checks import faults
+from ridgeclass.authoring.student_copy import load_lesson
+from ridgeclass.cli import app
+from ridgeclass.course.folder import ClassFolder
+
+from .. import tiny
+from ..courses import GRADED, LESSONS, ROOT, Course
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))
+
+
+def test_the_library_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    variables = {}
+    exec("\n".join(blocks("docs/library.md", "python")), variables)
+    assert variables["model"].genes[0] == "X36b4"
+
+
+def test_the_questions_page(tmp_path, launcher):
+    answer, check, shown, own_answer, own_check = map(new_code_cell, blocks("docs/questions.md", "python"))
+    original = LESSONS["02-svd-shrinkage"]
+    cells = nbformat.read(original.path, 4).cells + [
+        tiny.tagged(answer, "a", solution=True),
+        tiny.tagged(check, "b", grade=True, points=1),
+        tiny.tagged(shown, "c"),
+        tiny.tagged(own_answer, "d", solution=True),
+        tiny.tagged(own_check, "e", grade=True, points=2),
+    ]
+    lesson = load_lesson(tiny.write_lesson(tmp_path, cells))
+    assert list(faults(lesson, launcher)) == []
+    assert lesson.points == original.points + 3
+
+
+def test_the_instructors_page(tmp_path, monkeypatch):
+    """`mark` is tested in a browser, in test_pages.py."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "resent.ipynb").write_bytes(tiny.worked(LESSONS["02-svd-shrinkage"]))
+    settled = []
+    for line in "".join(blocks("docs/instructors.md", "sh")).splitlines():
+        _, command, *arguments = shlex.split(line)
+        if command == "grade":
+            write_download(ClassFolder(tmp_path / "my-class"), 7).rename("submissions.zip")
+            (tmp_path / "my-class" / "simulated-canvas-gradebook.csv").rename("gradebook.csv")
+        if command != "mark":
+            assert CliRunner().invoke(app, [command, *arguments], catch_exceptions=False).exit_code == 0, line
+        if command == "settle":
+            settled.append(
+                Course(tmp_path / "my-class", None).grades()["simulatedtruncated_1007/02-svd-shrinkage"][
+                    "score"
+                ]
+            )
+    assert settled == ["25", "25", "12.5", ""]
+    assert (
+        '"Simulated, blank",1004,,sim004,A,0' in (tmp_path / "my-class" / "gradebook-filled.csv").read_text()
+    )
+
+
+def test_links_and_stated_points():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r'(?:\]\(|src=")([\w./-]+)[)"]', page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), (page, link)
+    stated = re.findall(
+        r"(?m)^\| \d \|.*?\| (\d+) \|", (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
+    )
+    assert list(map(float, stated)) == [LESSONS[name].points for name in GRADED]

@@ -1,0 +1,172 @@
+"""Feedback, the report and Formgrader, as people see them."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+
+from ridgeclass.course import safe_html
+from ridgeclass.pipeline import stored_grades
+from ridgeclass.reports.class_report import item_statistics
+
+from ..courses import LESSONS, command
+from ..tiny import MODEL, NAME, both, insert, worked
+
+RUN = "window.ran=1"
+MARKUP = (
+    f"Visible words, a<b and $\\frac{{1}}{{2}}$. <script>{RUN}</script> <img src=x onerror={RUN}>\n\n"
+    f"[link](javascript:{RUN}) ![far](http://127.0.0.1:9/x.png) $\\text{{<img src=x onerror={RUN}>}}$\n\n"
+    f"</div>\n\n$$\\href{{javascript:{RUN}}}{{x}}$$ <style>body{{display:none}}</style>"
+)
+OUTPUTS = f"""
+from IPython.display import HTML, SVG, Javascript, Markdown
+import matplotlib.pyplot as plt
+text = {MARKUP!r}
+print(text)
+display(HTML(text), Markdown(text), Javascript("{RUN}"), SVG('<svg xmlns="http://www.w3.org/2000/svg" onload="{RUN}"/>'))
+display({{"image/png": '" onerror="{RUN}'}}, raw=True)
+plt.plot([1, 2])
+raise ValueError(text)
+"""
+
+
+def hostile(lesson):
+    return worked(
+        lesson,
+        both(insert("a", OUTPUTS)),
+        written=MARKUP,
+        typed=f"<img/src=x/onerror={RUN}>",
+        share=repr(MARKUP),
+    )
+
+
+def assert_inert(page):
+    page.wait_for_load_state("load")
+    assert page.evaluate("window.ran") is None and page.locator("body").is_visible()
+    assert page.locator("[onerror], [href^='javascript'], img[src^='http'], iframe").count() == 0
+
+
+def test_feedback_names_the_slip_and_shows_keys_only_on_request(course):
+    course.grade(course.zip({"s/x.ipynb": worked(course.lesson, share="'2/12'", own=1, written="Words.")}))
+    files = [path for stage in ("feedback", "autograded") for path in (course.root / stage).rglob("*.*")]
+    everything = "".join(path.read_text(encoding="utf-8") for path in files)
+    assert not re.search(r"Secret working|HIDDEN|check\.key|_key|137\.", everything)
+    page = course.feedback("s")
+    assert MODEL not in page and "<mfrac><mrow><mn>1</mn></mrow><mrow><mn>6</mn>" in page
+    assert (
+        page.index("<table>")
+        < page.index("Not the removed part.")
+        < page.index("Reread: Section a")
+        < page.index("Words.")
+    )
+    command("export", course.root, "--with-answers", "--lesson", NAME)
+    assert MODEL in course.feedback("s") and "Secret working." in course.feedback("s")
+    assert re.search(r"1000 × (3|7|11) \+ 137", course.feedback("s"))
+    course.grade()
+    assert (
+        course.feedback("s")
+        == page
+        == zipfile.ZipFile(course.root / f"feedback-{NAME}.zip").read(f"s/{NAME}.html").decode()
+    )
+
+
+def test_nbgraders_own_feedback_leaves_out_the_rubric(course):
+    course.grade(course.zip({"s/x.ipynb": worked(course.lesson, written="My words.")}))
+    subprocess.run(
+        [sys.executable, "-m", "nbgrader", "generate_feedback", NAME, "--force"], cwd=course.root, check=True
+    )
+    assert "My words." in course.feedback("s") and MODEL not in course.feedback("s")
+
+
+def test_every_formula_in_the_lessons_is_typeset():
+    for lesson in LESSONS.values():
+        for slot in (slot for slot in lesson.slots if slot.kind == "markdown"):
+            assert not re.search(r"\$|\\[a-zA-Z]", safe_html.markdown(slot.master, True)), slot.id
+
+
+def test_feedback_and_report_are_inert_offline_and_fit_a_phone(course, browser):
+    name = f"<img src=x onerror={RUN}>"
+    [student] = course.grade(course.zip({f"{name}/x.ipynb": hostile(course.lesson), f"{name}.txt": ""}))
+    page, fetched = browser.new_page(viewport={"width": 360, "height": 700}, bypass_csp=True), []
+    page.on("request", lambda request: fetched.append(request.url))
+    for path in (course.root / "report.html", course.root / "feedback" / student / NAME / f"{NAME}.html"):
+        page.goto(path.as_uri())
+        assert_inert(page)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert len(fetched) == 2 and "a<b and" in page.inner_text("body")
+    assert page.locator("mfrac").count() and page.locator("img[src^='data:image/png']").count() == 1
+
+
+def test_the_report_counts_mistakes_and_unrecognised_answers(course):
+    shares = ["1/6"] * 5 + ["'1/3'", "0.3333", "1/3"] + ["5/6"] * 13
+    files = {
+        f"s{i}/x.ipynb": worked(
+            course.lesson,
+            typed=str(i // 2 * (i < 2) + i * (i > 1)),
+            share=share,
+            length=5 + (i % 4 == 0 or i < 3),
+        )
+        for i, share in enumerate(shares)
+    }
+    course.grade(course.zip(files | {"held/x.pdf": b"%PDF"}))
+    text = " ".join(
+        re.sub(r"(?s)<style.*?</style>|<[^>]+>", " ", (course.root / "report.html").read_text()).split()
+    )
+    assert "Reversed Question a 5 Section a" in text and "Question a share 0.3333 3" in text
+    assert text.index("x.pdf is a PDF") < text.index("s0; s1") < text.index("What to teach again")
+    rows = [row for row in stored_grades(course.folder) if row.marks]
+    a, b = ([row.marks[cell].score for row in rows] for cell in ("a-check", "b-check"))
+    assert item_statistics(rows, "a-check") == pytest.approx(
+        {"mean": 26 / 21, "correlation": np.corrcoef(a, b)[0, 1]}
+    )
+    assert (
+        item_statistics(rows[:19], "a-check")["correlation"]
+        is item_statistics(rows, "c-check")["correlation"]
+        is None
+    )
+    assert (course.root / "marks" / f"{NAME}.csv").read_text().splitlines()[1:3] == [
+        "held,held,,,,,,,",
+        "s0,graded,0,0,2,0,2,2,6",
+    ]
+
+
+def test_a_mark_and_a_comment_from_formgrader_reach_the_export(course, browser, tmp_path):
+    course.grade(course.zip({"s_1_1_x.ipynb": hostile(course.lesson)}))
+    mark = [sys.executable, "-m", "ridgeclass", "mark", course.root, "--no-browser", "--port=0"]
+    environment = os.environ | {"JUPYTER_RUNTIME_DIR": str(tmp_path / "runtime")}
+    server = subprocess.Popen(
+        mark, stderr=subprocess.PIPE, text=True, env=environment, start_new_session=True
+    )
+    try:
+        address = next(
+            found[0]
+            for line in server.stderr
+            if (found := re.search(r"http://127\S+:[1-9]\d+/\S+token=\w+", line))
+        )
+        page = browser.new_page()
+        page.route(re.compile(r"https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        page.goto(address)
+        page.get_by_role("link", name=NAME).click()
+        page.wait_for_url(f"**/gradebook/{NAME}*")
+        page.locator("tbody").get_by_role("link", name=NAME).click()
+        page.get_by_role("link", name="Submission #1").click()
+        page.wait_for_function("window.formgrader?.grades?.loaded && formgrader.comments?.loaded")
+        assert_inert(page)
+        assert "Visible words" in page.inner_text("body") and MODEL in page.inner_text("body")
+        assert (
+            course.scores(course.zip({"t_2_1_x.ipynb": worked(course.lesson)}))["t_2"] == "10"
+        )  # while it is open
+        for field, text in (("input#w", "2.5"), ("textarea#w-comment", "Say <b>why</b>.")):
+            with page.expect_response(lambda response: response.request.method == "PUT"):
+                page.fill(field, text)
+                page.locator(field).blur()
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+    command("export", course.root)
+    assert (course.grades()["s_1"]["score"], course.grades()["s_1"]["status"]) == ("10.5", "graded")
+    assert "Say &lt;b&gt;why&lt;/b&gt;." in course.feedback("s_1")

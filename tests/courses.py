@@ -1,0 +1,70 @@
+"""The shipped lessons, and a class folder to grade in."""
+
+import csv
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+from ridgeclass import cli, pipeline
+from ridgeclass.authoring.student_copy import load_lesson, load_lessons
+from ridgeclass.course.folder import ClassFolder
+
+from . import tiny
+
+ROOT = Path(__file__).parent.parent
+LESSONS = load_lessons(ROOT / "solutions")
+GRADED = [name for name, lesson in LESSONS.items() if lesson.is_graded]
+
+
+class Course:
+    def __init__(self, root, launcher):
+        self.root, self.launcher, self.folder, self.downloads = root, launcher, ClassFolder(root), 0
+
+    @property
+    def lesson(self):
+        return load_lesson(self.root / "source" / tiny.NAME)
+
+    def zip(self, files, time=(2027, 1, 5, 12, 0, 0)):
+        self.downloads += 1
+        return write_zip(self.root.parent / f"download{self.downloads}.zip", files, time)
+
+    def grade(self, *paths):
+        _, self.ran, self.faults = pipeline.grade(self.folder, list(paths), self.launcher)
+        return self.grades()
+
+    def grades(self):
+        with open(self.root / "grades.csv", encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file))
+        return {
+            row["student"] + ("" if row["lesson"] == tiny.NAME else "/" + row["lesson"]): row for row in rows
+        }
+
+    def scores(self, *paths):
+        return {student: row["score"] or row["status"] for student, row in self.grade(*paths).items()}
+
+    def feedback(self, student, lesson=tiny.NAME):
+        return (self.root / "feedback" / student / lesson / f"{lesson}.html").read_text(encoding="utf-8")
+
+
+def write_zip(target, files, time=(2027, 1, 5, 12, 0, 0)):
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name, time), data, zipfile.ZIP_DEFLATED)
+    return target
+
+
+def ridgelib(*arguments, check=True, python=()):
+    command = [sys.executable, *python, "-m", "ridgeclass", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def command(*arguments):
+    """Run the command in this process, which is far quicker. A refusal is raised."""
+    done = CliRunner().invoke(cli.app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.output

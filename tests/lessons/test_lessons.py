@@ -1,0 +1,156 @@
+"""The lessons meet their standard, and their student copies run and give nothing away."""
+
+import re
+
+import pytest
+from nbclient import NotebookClient
+from nbformat import reads
+
+from ridgeclass.authoring.lesson_checks import coincidences, faults
+from ridgeclass.authoring.simulate import commit, parts
+from ridgeclass.authoring.student_copy import as_file
+from ridgelib.answers import Practice
+from ridgelib.answers.namespace import Namespace
+from ridgelib.answers.values import ValuePart
+
+from ..courses import GRADED, LESSONS, ROOT
+
+each_graded = pytest.mark.parametrize("lesson", [LESSONS[name] for name in GRADED], ids=GRADED)
+each_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+OFFLINE = """
+import sys
+def _offline(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise OSError("offline")
+sys.addaudithook(_offline)
+"""
+
+
+def practices(lesson):
+    return [(s, lesson.question(s.id, s.master)) for s in lesson.slots if "= Practice(" in s.master]
+
+
+@each_lesson
+def test_student_copy_is_not_stale(lesson):
+    committed = ROOT / "notebooks" / lesson.name / f"{lesson.name}.ipynb"
+    assert committed.read_text(encoding="utf-8") == as_file(lesson.student_copy).decode(), (
+        "run: make notebooks"
+    )
+    assert not any(cell.get("outputs") for cell in lesson.master["cells"])
+
+
+@each_lesson
+def test_student_copy_runs_unanswered_and_offline(lesson, tmp_path):
+    notebook = reads(as_file(lesson.student_copy).decode(), 4)
+    notebook.cells.insert(0, type(notebook)(notebook.cells[1], source=OFFLINE, id="offline"))
+    notebook.cells.append(
+        type(notebook)(notebook.cells[0], source="import time; time.process_time()", id="clock")
+    )
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()  # raises on any traceback
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    warnings = [output.text for output in outputs if output.get("name") == "stderr"]
+    assert all("GridEdgeWarning" in text and lesson.name.startswith("06") for text in warnings)
+    # Processor time, so that a busy machine cannot fail the test.
+    assert float(outputs[-1].data["text/plain"]) < 15
+    if lesson.graded:
+        pages = [output.get("data", {}).get("text/html", "") for output in outputs]
+        assert sum(bool(re.search(r'<img [^>]*alt="[^"]{30,}"', page)) for page in pages) >= 4
+        assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
+        assert not any("✓" in page or "form is fine" in page for page in pages)
+
+
+@each_graded
+def test_lesson_has_every_ingredient(lesson):
+    text = "\n".join(slot.released for slot in lesson.slots)
+    assert re.search(r"About \d+ minutes", text) and "**Goals.**" in text and "## Recap" in text
+    assert text.count("**Predict.**") >= 4 and "sp." in text
+    assert len(practices(lesson)) >= 3 and len(lesson.questions) >= 8
+    assert any(question.pools for question in lesson.questions.values())
+    assert any(not isinstance(part, ValuePart) for _, part in parts(lesson))
+    [written] = [slot for slot in lesson.graded if slot.role == "written"]
+    assert "**Rubric.**" in written.master and written.released == "YOUR ANSWER HERE"
+    for slot in lesson.graded:
+        assert f"### {lesson.heading(slot)} ({slot.points:g} point" in text
+    assert all(part.worked and part.mistakes for _, part in parts(lesson))
+
+
+@each_lesson
+def test_advice_names_real_sections(lesson):
+    headings = set(
+        re.findall(r"(?m)^#+ (.+)", "\n".join(s.released for s in lesson.slots if s.role == "text"))
+    )
+    for question in [*lesson.questions.values(), *(practice for _, practice in practices(lesson))]:
+        named = {mistake.reread for part in question.parts.values() for mistake in part.mistakes}
+        assert (named | {question.reread}) - {""} <= headings
+
+
+def test_answer_names_are_unique_across_lessons():
+    names = [n for lesson in LESSONS.values() for s in lesson.slots if s.role == "answer" for n in s.blanks]
+    assert {name for name in names if names.count(name) > 1} == {"student_id"}
+
+
+def test_at_least_thirty_mistakes_have_names_in_lessons_one_to_four():
+    assert (
+        len({m.name for name in GRADED[:4] for _, part in parts(LESSONS[name]) for m in part.mistakes}) >= 30
+    )
+
+
+@each_graded
+def test_student_copy_holds_no_key(lesson):
+    released = as_file(lesson.student_copy).decode()
+    assert not re.search("BEGIN|Rubric", released)
+    for slot, part in parts(lesson):
+        assert part.worked not in released and ".key(" not in slot.released
+        assert lesson.question(slot.id, slot.released).parts[part.name].key is None
+
+
+@each_lesson
+def test_model_answers_earn_every_mark_and_the_student_copy_none(lesson, launcher):
+    assert list(faults(lesson, launcher)) == []
+
+
+@each_lesson
+def test_practice_answers_are_right_and_their_mistakes_are_named(lesson):
+    for slot, practice in practices(lesson):
+        variables = {}
+        exec("import numpy as np\n" + lesson.slots[lesson.slots.index(slot) - 1].master, variables)
+        assert isinstance(practice, Practice) and practice.hints
+        assert {verdict.state for verdict in practice.mark(Namespace(variables))} == {"right"}, slot.id
+        assert not coincidences(practice, "", between_mistakes=True), slot.id
+
+
+@each_graded
+def test_no_mistake_coincides_with_a_key_or_another_mistake_over_1000_ids(lesson):
+    for question in lesson.questions.values():
+        for student_id in map(str, range(1000 if question.pools else 1)):
+            assert not coincidences(question, student_id, between_mistakes=True), question.givens(student_id)
+
+
+@each_graded
+def test_own_numbers_match_the_model_answer_for_many_ids(lesson):
+    """The model answer reads the numbers that the student is shown, and the key draws its own."""
+    [check] = [
+        slot for slot in lesson.graded if slot.id in lesson.questions and lesson.questions[slot.id].pools
+    ]
+    shown, answer = lesson.slots[lesson.slots.index(check) - 2 : lesson.slots.index(check)]
+    for student_id in map(str, range(100)):
+        variables = {"student_id": student_id}
+        exec(f"import numpy as np, ridgelib\n{shown.master}\n{answer.master}", variables)
+        assert {verdict.state for verdict in lesson.questions[check.id].mark(Namespace(variables))} == {
+            "right"
+        }
+    for name in lesson.questions[check.id].parts:
+        assert "{" not in lesson.questions[check.id].solution(name, "1")[1]
+
+
+@each_graded
+def test_each_mistake_loses_marks_and_gets_its_own_message(lesson):
+    for slot, part in parts(lesson):
+        for mistake in part.mistakes:
+            variables = {"student_id": "ab1234"}
+            exec("import numpy as np\n" + commit(lesson, slot, part, mistake, "ab1234"), variables)
+            [verdict] = [
+                v for v in lesson.questions[slot.id].mark(Namespace(variables)) if v.part == part.name
+            ]
+            assert verdict.mistakes == (mistake.name,), (part.name, verdict)
+            assert mistake.message in verdict.message and verdict.earned < verdict.points and verdict.reread
