@@ -1,0 +1,45 @@
+"""Bad input is refused in words that say where it is."""
+
+import numpy as np
+import pytest
+
+import ridgelib
+
+from .problems import X_A, Y_A
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda: ridgelib.fit([[1, np.nan]], [1], 1),
+            r"X has a missing \(NaN\) or infinite value at position \[0, 1\]",
+        ),
+        (lambda: ridgelib.fit([[1, "2"]], [1], 1), "X contains text"),
+        (lambda: ridgelib.fit([[1, 2], [3]], [1, 2], 1), "X has rows of different lengths"),
+        (lambda: ridgelib.fit([[1j]], [1], 1), "X contains an entry that is missing or is not a real"),
+        (lambda: ridgelib.fit([[1e200]], [1], 1), "X has values too large"),
+        (lambda: ridgelib.fit([1, 2], [1, 2], 1), "X must be a table"),
+        (lambda: ridgelib.fit(X_A, [1, None], 1), "y has a missing"),
+        (lambda: ridgelib.fit(X_A, [1, 2, 3], 1), "y has 3 values but X has 2 rows"),
+        (lambda: ridgelib.fit(X_A, Y_A, 0), "lam must be greater than 0"),
+        (lambda: ridgelib.fit(X_A, Y_A, [1, 2]), "lam must be one number"),
+        (lambda: ridgelib.fit(X_A, Y_A, 1).predict([1, 2]), "X must have 3 values a sample"),
+        (lambda: ridgelib.path(X_A, Y_A, []), "lams is empty"),
+        (lambda: ridgelib.cross_validate(X_A, Y_A, [1]), "folds must be between 2 and"),
+        (lambda: ridgelib.cross_validate(X_A, Y_A, [1], folds=["a", "a"]), "at least 2 groups"),
+        (lambda: ridgelib.cross_validate(X_A, Y_A, [1], folds=["a", None]), "folds has a missing label"),
+        (
+            lambda: ridgelib.cross_validate(X_A, Y_A, [1], folds=2, intercept=True, standardize=True),
+            "at least 2 training rows",
+        ),
+        (lambda: ridgelib.exact.fit(X_A, Y_A, -1), "lam must be greater than 0"),
+        (lambda: ridgelib.exact.fit(X_A, [1, "two"], 1), "y contains 'two'"),
+        (lambda: ridgelib.convert_penalty(1, "mean"), "n, the number of training samples"),
+        (lambda: ridgelib.convert_penalty(1, "glmnet", n=3), "y is needed"),
+        (lambda: ridgelib.lam_for_df(X_A, 2), "df must lie strictly between 0 and the rank of X, 2"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
