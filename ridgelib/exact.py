@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
-from . import inputs
+from . import inputs, labels
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,13 +19,17 @@ class ExactFit:
     right_side: sp.Matrix
     dual: sp.Matrix  # q, with β = Xᵀq
     coef: sp.Matrix
+    genes: labels.Labels = None
 
     def predict(self, X: Any) -> Any:
         """One number for one sample, or a column for a table of samples."""
         samples, unit = _integers(X, "X")
-        if samples.shape == self.coef.shape:  # a sample as a sympy column
+        if samples.shape == self.coef.shape:  # one sample, as a column
             samples = samples.ravel()
+            if labels.is_pandas(X) and len(samples) > 1:
+                X = X.iloc[:, 0]
         inputs.new_samples(samples / unit, len(self.coef))
+        inputs.same_genes(X, self.genes)
         predictions = (sp.Matrix(np.atleast_2d(samples)) * self.coef / unit).applyfunc(sp.factor)
         return predictions[0] if samples.ndim == 1 else predictions
 
@@ -58,7 +62,8 @@ def fit(X: Any, y: Any, lam: Any) -> ExactFit:
     # Whole numbers multiply far faster than fractions, so denominators are taken out first.
     (A, x_unit), (b, y_unit) = _integers(X, "X"), _integers(y, "y")
     inputs.data(A / x_unit, b / y_unit)
-    b = b.reshape(-1, 1)
+    inputs.same_samples(X, y)
+    b, genes = b.reshape(-1, 1), labels.of_genes(X)
     if not isinstance(lam, sp.Expr):
         lam = sp.Rational(_fraction(lam, "lam"))
     lam = sp.nsimplify(lam, rational=True) if lam.has(sp.Float) else lam
@@ -79,9 +84,9 @@ def fit(X: Any, y: Any, lam: Any) -> ExactFit:
         return sp.Matrix([sp.factor(ring.to_sympy(entry) / ring.to_sympy(bottom * unit)) for entry in tops])
 
     if wide:
-        return ExactFit(lam, system, side, column(top, 1), column(top @ A, x_unit))
+        return ExactFit(lam, system, side, column(top, 1), column(top @ A, x_unit), genes)
     residual = sp.Matrix(b) / y_unit - column(top @ A.T, x_unit)
-    return ExactFit(lam, system, side, (residual / lam).applyfunc(sp.factor), column(top, 1))
+    return ExactFit(lam, system, side, (residual / lam).applyfunc(sp.factor), column(top, 1), genes)
 
 
 def _fraction(value: Any, name: str) -> Fraction:

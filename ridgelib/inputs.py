@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import labels
+
 Array = NDArray[np.float64]
 
 
@@ -33,29 +35,34 @@ def numbers(values: Any, name: str) -> Array:
 
 
 def design(X: Any) -> Array:
-    X = numbers(X, "X")
-    if X.ndim != 2:
-        raise ValueError(f"X must be a table with one row a sample, but its shape is {X.shape}.")
-    return X
+    table = numbers(X, "X")
+    if table.ndim != 2:
+        raise ValueError(f"X must be a table with one row a sample, but its shape is {table.shape}.")
+    if isinstance(X, list | tuple):
+        labels.of_genes(X)  # refuses rows that are series with different labels
+    return table
 
 
-def response(y: Any, n: int) -> Array:
+def response(y: Any) -> Array:
     y = numbers(y, "y")
     if y.ndim > 2 or y.size not in y.shape:
         raise ValueError(f"y must hold one response a sample, but its shape is {y.shape}.")
-    if y.size != n:
-        raise ValueError(f"y has {y.size} values but X has {n} rows, and samples go in rows.")
     return y.ravel()
 
 
-def data(X: Any, y: Any) -> tuple[Array, Array]:
-    table = design(X)
-    values = response(y, len(table))
-    if hasattr(X, "iloc") and hasattr(y, "iloc"):
-        rows, labels = list(X.index), list(y.index)
-        if rows != labels and set(rows) == set(labels):
-            raise ValueError("y lists the samples in another order than X; pass y.loc[X.index].")
+def data(X: Any, y: Any, folds: Any = None) -> tuple[Array, Array]:
+    """X and y as arrays, once they and any fold labels are known to describe the same samples."""
+    table, values = design(X), response(y)
+    if len(values) != len(table):
+        raise ValueError(f"y has {len(values)} values but X has {len(table)} rows, and samples go in rows.")
+    same_samples(X, y, folds)
     return table, values
+
+
+def same_samples(X: Any, y: Any, folds: Any = None) -> None:
+    labels.agree(
+        "samples", {"X": labels.of_rows(X), "y": labels.of_vector(y), "folds": labels.of_rows(folds)}
+    )
 
 
 def penalties(lams: Any, name: str = "lams") -> Array:
@@ -74,15 +81,14 @@ def penalty(lam: Any) -> float:
     return float(lams[0])
 
 
-def gene_names(X: Any) -> list[Any] | None:
-    return X.columns.tolist() if hasattr(X, "iloc") and hasattr(X, "columns") else None
-
-
-def new_samples(X: Any, p: int, genes: list[Any] | None = None) -> Array:
+def new_samples(X: Any, p: int, genes: labels.Labels = None) -> Array:
     """One sample or a table of samples, with the genes that the model was fitted on."""
     samples = numbers(X, "X")
     if samples.ndim not in (1, 2) or samples.shape[-1] != p:
         raise ValueError(f"X must have {p} values a sample, but its shape is {samples.shape}.")
-    if genes is not None and gene_names(X) not in (None, genes):
-        raise ValueError("X must have the columns that the model was fitted on, in the same order.")
+    same_genes(X, genes)
     return samples
+
+
+def same_genes(X: Any, genes: labels.Labels) -> None:
+    labels.agree("genes", {"the fitted model": genes, "X": labels.of_genes(X)})

@@ -26,7 +26,7 @@ def convert_penalty(
     if source not in ("mean", "glmnet"):
         raise ValueError(f'source must be "sklearn", "mean", "glmnet" or "mass", not "{source}".')
     if y is not None:
-        y = inputs.numbers(y, "y").ravel()
+        y = inputs.response(y)
         if n not in (None, len(y)):
             raise ValueError(f"n is {n} but y has {len(y)} values.")
         n = len(y)

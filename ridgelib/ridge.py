@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from . import inputs
+from . import inputs, labels
 from .inputs import Array
 from .spectrum import GRAM_CONDITION_LIMIT, Spectrum, gram
 from .tables import Displayed, Table
@@ -18,7 +18,7 @@ class Fit(Displayed):
     lam: float
     coef: Array
     intercept: float
-    genes: list[Any] | None
+    genes: labels.Labels
 
     def predict(self, X: Any) -> Array:
         """The prediction for one sample, or for each row of a table."""
@@ -37,7 +37,7 @@ class Path(Displayed):
     intercepts: Array
     df: Array  # Σ d²/(d² + λ); the intercept is not counted
     gcv: Array
-    genes: list[Any] | None
+    genes: labels.Labels
 
     def predict(self, X: Any) -> Array:
         """Predictions, one row a penalty."""
@@ -54,7 +54,7 @@ def fit(X: Any, y: Any, lam: Any, *, intercept: bool = False, standardize: bool 
     lam = inputs.penalty(lam)
     training = Training(*inputs.data(X, y), intercept, standardize)
     coef, offset = training.original_units(_solve(training, lam))
-    return Fit(lam, coef, float(offset), inputs.gene_names(X))
+    return Fit(lam, coef, float(offset), labels.of_genes(X))
 
 
 def path(X: Any, y: Any, lams: Any, *, intercept: bool = False, standardize: bool = False) -> Path:
@@ -63,7 +63,7 @@ def path(X: Any, y: Any, lams: Any, *, intercept: bool = False, standardize: boo
     training = Training(*inputs.data(X, y), intercept, standardize)
     spectrum = Spectrum(training, lams.min())
     coefs, offsets = training.original_units(spectrum.coefs(lams))
-    return Path(lams, coefs, offsets, spectrum.df(lams), spectrum.gcv(lams), inputs.gene_names(X))
+    return Path(lams, coefs, offsets, spectrum.df(lams), spectrum.gcv(lams), labels.of_genes(X))
 
 
 def _solve(training: Training, lam: float) -> Array:

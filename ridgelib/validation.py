@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import inputs
+from . import inputs, labels
 from .inputs import Array
 from .spectrum import Spectrum
 from .tables import Displayed, Table
@@ -57,7 +57,7 @@ def cross_validate(
     seed: int = 0,
 ) -> Validation:
     """Held-out error at each penalty. `folds` is a count, "loo", or a group label for each sample."""
-    X, y = inputs.data(X, y)
+    X, y = inputs.data(X, y, folds)
     lams = inputs.penalties(lams)
     fold = _assign_folds(folds, len(y), seed)
     sizes = np.bincount(fold)
@@ -78,6 +78,8 @@ def cross_validate(
 
 
 def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:
+    if labels.is_pandas(folds) and folds.shape == (n, 1):
+        folds = folds.iloc[:, 0]
     if isinstance(folds, str) and folds.lower() == "loo":
         fold = np.arange(n)
     elif isinstance(folds, int | np.integer):
@@ -86,10 +88,11 @@ def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:
         # RandomState's stream is frozen, so a seed gives the same folds in every numpy version.
         fold = np.random.RandomState(seed).permutation(n) % folds
     elif np.shape(folds) == (n,):
-        labels = np.array([str(label) for label in folds])
-        if np.isin(labels, ["nan", "None", "<NA>"]).any():
+        groups = np.array([str(group) for group in folds])
+        # Compared as text, because an array of names has already turned a missing one into text.
+        if np.isin(groups, ["nan", "None", "<NA>", "NaT"]).any():
             raise ValueError("folds has a missing label.")
-        fold = np.unique(labels, return_inverse=True)[1]
+        fold = np.unique(groups, return_inverse=True)[1]
     else:
         raise ValueError(f'folds must be a count, "loo", or one label for each of the {n} samples.')
     if fold.max() == 0:
