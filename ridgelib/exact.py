@@ -89,17 +89,20 @@ def fit(X: Any, y: Any, lam: Any) -> ExactFit:
     return ExactFit(lam, system, side, (residual / lam).applyfunc(sp.factor), column(top, 1), genes)
 
 
-def _fraction(value: Any, name: str) -> Fraction:
+def _fraction(value: Any, name: str, within: Any = None, index: int = 0) -> Fraction:
     try:
         return Fraction(int(value) if isinstance(value, bool) else str(value))
     except (ValueError, ZeroDivisionError):
-        raise ValueError(f"{name} contains {value!r}, which is not a rational number.") from None
+        where = inputs.place(within, np.unravel_index(index, np.array(within, dtype=object).shape))
+        raise ValueError(f"{name} contains {value!r}{where}, which is not a rational number.") from None
 
 
 def _integers(values: Any, name: str) -> tuple[Any, int]:
     """An array of Python integers, and the denominator that they share."""
     array = np.array(values.tolist() if isinstance(values, sp.MatrixBase) else values, dtype=object)
-    entries: list[Fraction | int] = [v if type(v) is int else _fraction(v, name) for v in array.flat]
+    entries: list[Fraction | int] = [
+        v if type(v) is int else _fraction(v, name, values, i) for i, v in enumerate(array.flat)
+    ]
     unit = lcm(*{entry.denominator for entry in entries})
     whole = [entry.numerator * (unit // entry.denominator) for entry in entries]
     return np.array(whole, dtype=object).reshape(array.shape), unit

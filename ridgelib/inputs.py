@@ -16,22 +16,54 @@ def numbers(values: Any, name: str) -> Array:
         array = np.asarray(values)
     except ValueError:
         raise ValueError(f"{name} has rows of different lengths.") from None
+    if array.size == 0:
+        raise ValueError(f"{name} is empty.")
     if array.dtype.kind in "US" or (array.dtype == object and any(isinstance(v, str) for v in array.flat)):
-        raise ValueError(f"{name} contains text, and every entry must be a number.")
+        raise ValueError(
+            f"{name} contains text, {_culprit(values, text=True)}. Every entry must be a number."
+        )
     try:
         array = array.astype(float, copy=False, casting="unsafe" if array.dtype == object else "same_kind")
     except (TypeError, ValueError):
-        raise ValueError(f"{name} contains an entry that is missing or is not a real number.") from None
-    if array.size == 0:
-        raise ValueError(f"{name} is empty.")
+        raise ValueError(
+            f"{name} contains an entry that is missing or is not a real number, {_culprit(values)}."
+        ) from None
     # One dot product finds any NaN or infinity, and also values whose squares overflow.
     flat = array.ravel(order="K")
     if not np.isfinite(np.vdot(flat, flat)):
         if np.isfinite(array).all():
             raise ValueError(f"{name} has values too large to square; change its units.")
-        where = f" at position {np.argwhere(~np.isfinite(array))[0].tolist()}" if array.ndim else ""
+        where = place(values, np.argwhere(~np.isfinite(array))[0])
         raise ValueError(f"{name} has a missing (NaN) or infinite value{where}.")
     return array
+
+
+def place(values: Any, position: Any) -> str:
+    """Where an entry is, by its labels if it has any."""
+    position = [int(i) for i in position]
+    if labels.is_pandas(values):
+        row, *column = (axis.tolist()[i] for axis, i in zip(values.axes, position, strict=True))
+        return f" in column {column[0]!r}, row {row!r}" if column else f" at {row!r}"
+    if len(position) == 2:
+        return f" at position {position} (column {position[1]}, counting from 0)"
+    return f" at position {position}" if position else ""
+
+
+def _culprit(values: Any, text: bool = False) -> str:
+    """The entry to mend, and its place."""
+    entries = np.asarray(values, dtype=object)
+    suspects = [i for i, entry in enumerate(entries.flat) if not text or isinstance(entry, str | bytes)]
+    # One word in a file turns its whole column into text, so look for the word among the "1.5"s.
+    first = next((i for i in suspects if not _reads_as_number(entries.flat[i])), suspects[0])
+    return f"{entries.flat[first]!r:.60}{place(values, np.unravel_index(first, entries.shape))}"
+
+
+def _reads_as_number(entry: Any) -> bool:
+    try:
+        float(entry)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def design(X: Any) -> Array:

@@ -1,6 +1,7 @@
 """Bad input is refused in words that say where it is."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ridgelib
@@ -43,3 +44,20 @@ from .problems import X_A, Y_A
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("fit", [ridgelib.fit, ridgelib.exact.fit])
+@pytest.mark.parametrize(
+    "column",
+    [["1.5", "low", "2"], pd.Categorical(["1", "low", "2"]), [1, np.nan, 2], pd.array([1, None, 2], "Int64")],
+)
+def test_a_bad_entry_is_found_by_its_labels(fit, column):
+    X = pd.DataFrame({"ACTB": [1, 2, 3], "dose": column, "TP53": [4, 5, 6]}, index=["s", "t", "u"])
+    with pytest.raises(ValueError, match="X .* in column 'dose', row 't'"):
+        fit(X, [1, 2, 3], 1)
+    with pytest.raises(ValueError, match="X .* in column 't', row 'dose'"):
+        fit(X.T, [1, 2, 3], 1)
+    with pytest.raises(ValueError, match="y .* at 't'"):
+        fit(X[["ACTB"]], X["dose"], 1)
+    with pytest.raises(ValueError, match=r"X .*\(column 1, counting from 0\)"):
+        fit(X.to_numpy().tolist(), [1, 2, 3], 1)
