@@ -106,10 +106,11 @@ def penalties(lams: Any, name: str = "lams") -> Array:
     return lams
 
 
-def penalty(lam: Any) -> float:
-    lams = penalties(lam, "lam")
+def penalty(lam: Any, name: str = "lam") -> float:
+    lams = penalties(lam, name)
     if lams.size != 1:
-        raise ValueError("lam must be one number; ridgelib.path takes several.")
+        hint = "; ridgelib.path takes several" if name == "lam" else ""
+        raise ValueError(f"{name} must be one number{hint}.")
     return float(lams[0])
 
 

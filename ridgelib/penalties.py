@@ -16,11 +16,16 @@ def convert_penalty(
 ) -> float:
     """The λ in ‖y − Xβ‖² + λ‖β‖² that gives the same fit as `value` does in `source`.
 
-    "sklearn" is Ridge's alpha, "mass" is lm.ridge's lambda (fit with standardize=True), "mean" is the
-    a in mean squared error + a‖β‖², and "glmnet" is its lambda at alpha = 0, which depends on y and
-    on whether glmnet fitted an `intercept`.
+    "sklearn" is Ridge's alpha, "mass" is lm.ridge's lambda (fit with intercept and standardize),
+    "mean" is the a in mean squared error + a‖β‖², and "glmnet" is its lambda at alpha = 0, which
+    depends on y and on whether glmnet fitted an `intercept`.
     """
-    value, source = float(inputs.penalties(value, "value").item()), str(source).lower()
+    value, source = inputs.penalty(value, "value"), str(source).lower()
+    if source == "mass" and not intercept:
+        raise ValueError(
+            "With intercept=False, lm.ridge divides each gene by its root mean square, not its deviation, "
+            "so no λ matches it. Fit X / np.sqrt(np.mean(X**2, axis=0)) at the same λ, without standardize."
+        )
     if source in ("sklearn", "mass"):
         return value
     if source not in ("mean", "glmnet"):
