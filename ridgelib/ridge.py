@@ -46,7 +46,8 @@ class Path(Displayed):
 
     def table(self) -> Table:
         length = np.linalg.norm(self.coefs, axis=1)
-        return Table({"λ": self.lams, "df": self.df, "‖β‖": length, "GCV": self.gcv}, "Ridge path")
+        columns = {"λ": self.lams, "df": self.df, "‖β‖": length, "GCV": self.gcv}
+        return Table(columns, "Ridge path", keep=[int(self.gcv.argmin())])
 
 
 def fit(X: Any, y: Any, lam: Any, *, intercept: bool = False, standardize: bool = False) -> Fit:

@@ -1,7 +1,7 @@
 """Show results as a typeset table in a notebook and as aligned text elsewhere."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from numbers import Real
 from typing import Any
@@ -10,14 +10,18 @@ MOST_ROWS = 12
 
 
 class Table:
-    """Columns of equal length under their headings. A long table shows its two ends."""
+    """Columns of equal length under their headings. A long table shows its two ends, and the rows to `keep`."""
 
-    def __init__(self, columns: Mapping[str, Any], title: str = ""):
+    def __init__(self, columns: Mapping[str, Any], title: str = "", keep: Iterable[int] = ()):
         self.title, self.headings = title, list(columns)
         self.rows = list(zip(*columns.values(), strict=True))
         if len(self.rows) > MOST_ROWS:
-            gap = ("⋮",) * len(columns)
-            self.rows = [*self.rows[: MOST_ROWS // 2], gap, *self.rows[-MOST_ROWS // 2 :]]
+            rows, self.rows = self.rows, []
+            shown = {*range(MOST_ROWS // 2), *keep, *range(len(rows) - MOST_ROWS // 2, len(rows))}
+            for i in sorted(shown):
+                if i > 0 and i - 1 not in shown:
+                    self.rows.append(("⋮",) * len(columns))
+                self.rows.append(rows[i])
 
     def __repr__(self) -> str:
         rows = [self.headings, *([_text(value) for value in row] for row in self.rows)]

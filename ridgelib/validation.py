@@ -15,7 +15,7 @@ from .training import EPS, Training
 
 
 class GridEdgeWarning(UserWarning):
-    """The best penalty is the smallest or the largest that was tried."""
+    """The best or the one-standard-error penalty is at an end of those that were tried."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,10 +40,23 @@ class Validation(Displayed):
     def at_edge(self) -> bool:
         return self.best_lam in (self.lams.min(), self.lams.max())
 
+    @property
+    def one_se_at_edge(self) -> bool:
+        """Whether the grid ended before the error had risen by one standard error."""
+        return self.one_se_lam == float(self.lams.max())
+
     def table(self) -> Table:
-        edge = " (at the edge of the grid)" if self.at_edge else ""
-        title = f"Best λ = {self.best_lam:.4g}{edge}; one-standard-error λ = {self.one_se_lam:.4g}"
-        return Table({"λ": self.lams, "mean squared error": self.mse, "standard error": self.se}, title)
+        best, one_se = int(self.mse.argmin()), self.lams.tolist().index(self.one_se_lam)
+        choices = [""] * len(self.lams)
+        choices[one_se] = "one standard error"
+        choices[best] = "best, one standard error" if best == one_se else "best"
+        edge = " (at the edge of the grid)"
+        title = (
+            f"Best λ = {self.best_lam:.5g}{edge if self.at_edge else ''}, with error {self.mse[best]:.4g}; "
+            f"one-standard-error λ = {self.one_se_lam:.5g}{edge if self.one_se_at_edge else ''}"
+        )
+        columns = {"λ": self.lams, "mean squared error": self.mse, "standard error": self.se}
+        return Table({**columns, "choice": choices}, title, keep=[best, one_se])
 
 
 def cross_validate(
@@ -71,10 +84,24 @@ def cross_validate(
         for k in range(len(sizes)):
             residuals[:, fold == k] = _refit(X, y, lams, fold == k, intercept, standardize)
     result = Validation(lams, *_mean_and_se(residuals, fold, sizes), residuals, fold)
-    if result.at_edge and len(lams) > 2:
-        message = f"The best lam, {result.best_lam:g}, is at the edge of the grid; a wider one may do better."
-        warnings.warn(message, GridEdgeWarning, stacklevel=2)
+    if len(lams) > 2:
+        _warn_at_edge(result)
     return result
+
+
+def _warn_at_edge(result: Validation) -> None:
+    messages = []
+    if result.at_edge:
+        messages.append(
+            f"The best lam, {result.best_lam:g}, is at the edge of the grid; a wider one may do better."
+        )
+    if result.one_se_at_edge:
+        messages.append(
+            f"The one-standard-error lam, {result.one_se_lam:g}, is at the edge of the grid; "
+            "a wider one may give a larger lam."
+        )
+    if messages:
+        warnings.warn(" ".join(messages), GridEdgeWarning, stacklevel=3)
 
 
 def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:

@@ -1,5 +1,7 @@
 """Cross-validation against refitting, and what it says about its choices."""
 
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,3 +55,16 @@ def test_a_best_penalty_at_the_edge_is_announced():
     with pytest.warns(ridgelib.GridEdgeWarning, match="edge of the grid"):
         found = ridgelib.cross_validate(study.X, study.y, [1, 10, 100])
     assert found.at_edge and "edge of the grid" in repr(found)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_one_standard_error_penalty_cut_short_by_the_grid_is_announced(step):
+    study, lams = datasets.simulate(40, 200, seed=2), np.logspace(-1, 5, 61)
+    with warnings.catch_warnings(action="error"):
+        whole = ridgelib.cross_validate(study.X, study.y, lams[::step])
+    assert not whole.one_se_at_edge and "edge" not in repr(whole)
+    with pytest.warns(ridgelib.GridEdgeWarning, match="^The one-standard-error lam") as caught:
+        short = ridgelib.cross_validate(study.X, study.y, lams[lams < whole.one_se_lam][::step])
+    assert caught[0].filename == __file__
+    assert short.one_se_at_edge and not short.at_edge
+    assert repr(short).splitlines()[0].endswith("(at the edge of the grid)")
