@@ -124,4 +124,5 @@ def new_samples(X: Any, p: int, genes: labels.Labels = None) -> Array:
 
 
 def same_genes(X: Any, genes: labels.Labels) -> None:
-    labels.agree("genes", {"the fitted model": genes, "X": labels.of_genes(X)})
+    if not isinstance(X, np.ndarray):  # arrays have no labels, and skipping them keeps predict quick
+        labels.agree("genes", {"the fitted model": genes, "X": labels.of_genes(X)})

@@ -43,7 +43,8 @@ class Validation(Displayed):
     @property
     def one_se_at_edge(self) -> bool:
         """Whether the grid ended before the error had risen by one standard error."""
-        return self.one_se_lam == float(self.lams.max())
+        best = self.mse.argmin()
+        return bool(self.mse[self.lams.argmax()] <= self.mse[best] + self.se[best])
 
     def table(self) -> Table:
         best, one_se = int(self.mse.argmin()), self.lams.tolist().index(self.one_se_lam)
