@@ -1,9 +1,10 @@
-"""The course's figures. Each takes a title that makes its point and a description for screen readers."""
+"""The course's figures. Each needs only its data, and takes the options of `_finish` as keywords."""
 
 import base64
 import html
 import io
-from collections.abc import Callable, Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from . import inputs, labels, layout
 from .ridge import fit
 from .validation import Validation
 
@@ -40,12 +42,15 @@ class Plot:
 
     def _repr_html_(self) -> str:
         source = "data:image/png;base64," + base64.b64encode(self.png()).decode()
-        return f'<img src="{source}" alt="{html.escape(self.description)}" width="700">'
+        width = round(
+            self.axes.figure.bbox.width / self.axes.figure.dpi * 92.1
+        )  # 700 pixels for the usual size
+        return f'<img src="{source}" alt="{html.escape(self.description)}" width="{width}">'
 
 
 def curves(
     x: Any,
-    series: Mapping[str, Any],
+    series: Any,
     *,
     marks: Mapping[str, float] | None = None,
     levels: Mapping[str, float] | None = None,
@@ -54,59 +59,77 @@ def curves(
 ) -> Plot:
     """One line for each series. `marks` are labelled vertical lines, and `levels` horizontal ones.
 
-    A series with several columns is drawn as a bundle of thin lines under one label.
+    `series` is a dictionary by label, a data frame, or the values alone. A series with several columns
+    is drawn as a bundle of thin lines under one label.
     """
-    axes = _axes()
+    axes, series = _axes(), _by_label(series)
+    is_index = hasattr(x, "nlevels")
+    _same_rows("x", x.tolist() if is_index else labels.of_rows(x), series)
     for i, (label, y) in enumerate(series.items()):
         style: dict[str, Any] = {"ls": STYLES[i % 4], "lw": 2, "marker": MARKERS[i % 7] if dots else None}
         if np.ndim(y) == 2:
             style = {"lw": 0.7, "alpha": 0.45}
         axes.plot(x, np.asarray(y, float), color=COLOURS[i % 7], **style)[0].set_label(label)
     _guides(axes, marks, levels)
-    return _finish(axes, **frame)
+    return _finish(axes, **{"description": _describe("Lines", series), **frame})
 
 
-def bars(
-    names: Sequence[Any],
-    series: Mapping[str, Any],
-    *,
-    levels: Mapping[str, float] | None = None,
-    **frame: Any,
-) -> Plot:
-    """A group of bars for each name, with their heights written on when there is room."""
-    axes, width = _axes(), 0.8 / len(series)
+def bars(names: Any, series: Any = None, *, levels: Mapping[str, float] | None = None, **frame: Any) -> Plot:
+    """A group of bars for each name. They lie on their side if the names would not fit under them.
+
+    `series` is as for `curves`. A pandas series or frame can be given alone, and its index names the bars.
+    """
+    if series is None:
+        if not labels.is_pandas(names):
+            raise ValueError("bars needs names and their values, or a pandas series that holds both.")
+        names, series = names.index, names
+    axes, series = _axes(), _by_label(series)
+    _same_rows("names", labels.of_rows(names) if labels.is_pandas(names) else list(names), series)
+    names, width = [str(name) for name in names], 0.8 / len(series)
+    sideways = layout.crowded(names)
+    draw, baseline = (axes.barh, axes.axvline) if sideways else (axes.bar, axes.axhline)
     for i, (label, y) in enumerate(series.items()):
+        heights = np.asarray(y, float).ravel()
+        if len(heights) != len(names):
+            raise ValueError(f"series has {len(heights)} values for {len(names)} names.")
         x = np.arange(len(names)) - 0.4 + (i + 0.5) * width
         style: dict[str, Any] = {"color": COLOURS[i % 7], "hatch": ["", "//", "..", "xx"][i % 4]}
-        group = axes.bar(x, np.asarray(y, float), width, label=label, edgecolor="white", **style)
+        group = draw(x, heights, width, label=label, edgecolor="white", lw=0, **style)
         if len(names) * len(series) <= 12:
-            axes.bar_label(group, fmt=lambda v: f"{v:.3g}" if abs(v) < 1000 else f"{v:,.0f}", fontsize=9)
-    crowded = sum(max(map(len, str(name).split("\n"))) + 2 for name in names) > 75
-    axes.set_xticks(range(len(names)), [str(name) for name in names], rotation=60 if crowded else 0)
-    axes.margins(y=0.12)
-    axes.axhline(0, color=GREY, lw=0.8)
-    _guides(axes, None, levels)
-    return _finish(axes, **frame)
+            axes.bar_label(group, fmt=_number, fontsize=9, padding=2)
+    baseline(0, color=GREY, lw=0.8)
+    frame = {"description": _describe(f"{len(names)} bars", series), **frame}
+    if not sideways:
+        axes.set_xticks(range(len(names)), names)
+        axes.margins(y=0.12)
+        _guides(axes, None, levels)
+        return _finish(axes, **frame)
+    axes.margins(x=0.2)
+    axes.set_ylim(len(names) - 0.4, -0.6)  # the first name on top
+    _guides(axes, levels, None)
+    return _finish(axes, sideways=names, **frame)
 
 
 def points(
-    series: Mapping[str, tuple[Any, Any]],
+    series: Any,
+    y: Any = None,
     *,
     diagonal: str | None = None,
     marks: Mapping[str, float] | None = None,
     levels: Mapping[str, float] | None = None,
     **frame: Any,
 ) -> Plot:
-    """A scatter of (x, y) for each series. `diagonal` draws the line y = x under that label."""
-    axes = _axes()
+    """A scatter of x and y, or of each (x, y) in a dictionary. `diagonal` labels the line y = x."""
+    axes, series = _axes(), _by_label(series if y is None else (series, y))
     for i, (label, (x, y)) in enumerate(series.items()):
+        labels.agree("points", {"x": labels.of_rows(x), "y": labels.of_rows(y)})
         size = 6 if np.size(x) < 200 else 2.5
         axes.plot(x, y, MARKERS[i % 7], color=COLOURS[i % 7], ms=size, alpha=0.8, label=label)
     if diagonal:
         start = float(np.mean(axes.get_xlim()))
         axes.axline((start, start), slope=1, color=GREY, lw=1, label=diagonal)
     _guides(axes, marks, levels)
-    return _finish(axes, **frame)
+    return _finish(axes, **{"description": _describe("Points", series), **frame})
 
 
 def validation_curve(validation: Validation, **frame: Any) -> Plot:
@@ -117,12 +140,16 @@ def validation_curve(validation: Validation, **frame: Any) -> Plot:
     axes.fill_between(lams, mse - se, mse + se, color=COLOURS[0], alpha=0.15, label="± 1 standard error")
     axes.axvline(validation.best_lam, color=COLOURS[1], ls="--", label="best λ")
     axes.axvline(validation.one_se_lam, color=COLOURS[2], ls="-.", label="one-standard-error λ")
-    return _finish(axes, **{"xlabel": "penalty λ", "ylabel": "mean squared error", "log": "x", **frame})
+    description = f"Held-out error against λ. It is lowest at λ = {_number(validation.best_lam)}."
+    usual = {"description": description, "xlabel": "penalty λ", "ylabel": "mean squared error", "log": "x"}
+    return _finish(axes, **{**usual, **frame})
 
 
 def objective(X: Any, y: Any, lam: float, *, reach: float = 3, **frame: Any) -> Plot:
     """Contours of the objective over two coefficients, with its lowest point or points."""
-    X, y, axes = np.asarray(X, float), np.asarray(y, float), _axes()
+    (X, y), axes = inputs.data(X, y), _axes()
+    if X.shape[1] != 2:
+        raise ValueError(f"X must have 2 columns, one for each axis, but has {X.shape[1]}.")
     grid = np.stack(np.meshgrid(*[np.linspace(-reach / 2, reach, 120)] * 2), axis=-1)
     height = np.sum((y - grid @ X.T) ** 2, axis=-1) + lam * np.sum(grid**2, axis=-1)
     # Contours of the square root are evenly spaced on a bowl.
@@ -135,7 +162,9 @@ def objective(X: Any, y: Any, lam: float, *, reach: float = 3, **frame: Any) -> 
         axes.plot(*fit(X, y, lam).coef, "o", color=COLOURS[0], ms=8, label="the ridge minimum")
     axes.plot(0, 0, "+", color="black", ms=10, label="β = 0")
     axes.set_aspect("equal")
-    return _finish(axes, **{"xlabel": "coefficient β₁", "ylabel": "coefficient β₂", **frame})
+    description = f"Contours of the objective over two coefficients, at λ = {_number(lam)}."
+    usual = {"description": description, "xlabel": "coefficient β₁", "ylabel": "coefficient β₂"}
+    return _finish(axes, **{**usual, **frame})
 
 
 def slider(draw: Callable[[float], Plot], values: Any, *, name: str = "λ", start: float | None = None) -> Any:
@@ -144,7 +173,7 @@ def slider(draw: Callable[[float], Plot], values: Any, *, name: str = "λ", star
 
     values = [float(value) for value in values]
     index = len(values) // 2 if start is None else int(np.argmin(np.abs(np.subtract(values, start))))
-    options = [(f"{value:.3g}" if value < 1000 else f"{value:,.0f}", value) for value in values]
+    options = [(_number(value), value) for value in values]
     handle = ipywidgets.SelectionSlider(options=options, index=index, description=name)
     handle.layout.width = "min(600px, 95%)"
     picture = ipywidgets.HTML()
@@ -157,11 +186,37 @@ def slider(draw: Callable[[float], Plot], values: Any, *, name: str = "λ", star
     return ipywidgets.VBox([handle, picture])
 
 
+def _by_label(series: Any) -> dict[str, Any]:
+    if isinstance(series, Mapping) or hasattr(series, "columns"):
+        named: dict[str, Any] = {}
+        for label, values in series.items():
+            label = str(label)
+            while label in named:  # two columns can share a gene's name, and both must be drawn
+                label += " "
+            named[label] = values
+        return named
+    name = getattr(series, "name", None)
+    return {"" if name is None else str(name): series}
+
+
+def _same_rows(name: str, rows: labels.Labels, series: Mapping[str, Any]) -> None:
+    others = {f"series {label!r}" if label else "series": labels.of_rows(y) for label, y in series.items()}
+    labels.agree("labels", {name: rows, **others})
+
+
+def _describe(kind: str, series: Mapping[str, Any]) -> str:
+    names = textwrap.shorten(", ".join(series), 200)
+    return f"{kind}: {names}." if names else f"{kind}."
+
+
 def _axes() -> Axes:
-    # Fixed margins: an automatic layout would draw everything twice, and shift under a slider.
-    axes = Figure(figsize=(7.6, 3.9)).add_axes((0.1, 0.17, 0.63, 0.72))
+    axes = Figure().add_axes((0, 0, 1, 1))  # `layout.arrange` sizes it, once the text is known
     axes.spines[["top", "right"]].set_visible(False)
     return axes
+
+
+def _number(value: float) -> str:
+    return f"{value:.3g}" if abs(value) < 999.5 else f"{value:,.0f}"
 
 
 def _power_of_ten(value: float, _: object) -> str:
@@ -180,22 +235,25 @@ def _guides(axes: Axes, marks: Mapping[str, float] | None, levels: Mapping[str, 
 def _finish(
     axes: Axes,
     *,
-    title: str,
-    description: str,
-    xlabel: str,
-    ylabel: str,
+    title: str = "",
+    description: str = "",
+    xlabel: str = "",
+    ylabel: str = "",
     log: str = "",
     ylim: tuple[float, float] | None = None,
+    sideways: list[str] | None = None,
 ) -> Plot:
-    """Label the frame. `log` is "x", "y" or "xy"."""
-    for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        if name in log:
-            axes.set(**{f"{name}scale": "log"})
+    """Label the frame. `description` is for screen readers, and `log` is "x", "y" or "xy".
+
+    `sideways` holds the names of bars that lie on their side, where x and y trade places.
+    """
+    x, y = ("y", "x") if sideways else ("x", "y")
+    for given, drawn in (("x", x), ("y", y)):
+        if given in log:
+            axes.set(**{f"{drawn}scale": "log"})
+            axis = getattr(axes, f"{drawn}axis")
             axis.set_major_formatter(FuncFormatter(_power_of_ten))
             axis.set_minor_locator(NullLocator())
-    axes.set(xlabel=xlabel, ylabel=ylabel, ylim=ylim)
-    if any(label.get_rotation() for label in axes.get_xticklabels()):
-        axes.set_position((0.1, 0.27, 0.63, 0.62))
-    axes.figure.suptitle(title, x=0.02, y=0.98, ha="left", fontsize=11, fontweight="bold")
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
+    axes.set(**{f"{x}label": xlabel, f"{y}label": ylabel, f"{y}lim": ylim})
+    layout.arrange(axes, title, sideways)
     return Plot(axes, description)
