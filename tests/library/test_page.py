@@ -1,0 +1,40 @@
+"""The library's page goes to students on its own, so each example and every link must work there."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ridgelib
+
+PAGE = (Path(__file__).parents[2] / "docs" / "library.md").read_text(encoding="utf-8")
+INTRODUCTION, RECIPE = re.findall(r"(?s)```python\n(.*?)```", PAGE)
+
+
+def test_the_library_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(INTRODUCTION, {})
+    assert not list(tmp_path.iterdir())
+    assert not re.findall(r"\]\((?!https://)", PAGE)
+
+
+@pytest.mark.filterwarnings("ignore::ridgelib.GridEdgeWarning")
+@pytest.mark.parametrize(("name", "group", "r2"), [("m{}", '"diet"', "0.33"), ("{:03}", "None", "0.75")])
+def test_the_recipe_scores_and_plots_your_files_and_leaves_them_alone(
+    tmp_path, monkeypatch, capsys, name, group, r2
+):
+    monkeypatch.chdir(tmp_path)
+    mice, ids = ridgelib.datasets.nutrimouse(), [name.format(i) for i in range(40)]
+    expression = pd.DataFrame(mice.X.T, mice.genes, ids).rename(index={mice.genes[1]: mice.genes[0]})
+    expression.loc["incomplete"] = [np.nan, *range(39)]
+    expression.to_csv("expression.csv")
+    pd.DataFrame({"fat": mice.fatty_acids["C18.0"], "diet": mice.diet}, ids)[::-1].to_csv("samples.csv")
+    before, variables = {path: path.read_bytes() for path in tmp_path.iterdir()}, {}
+
+    *steps, last = RECIPE.replace('"diet"', group).splitlines()
+    exec("\n".join(steps), variables)
+    assert eval(last, variables).png().startswith(b"\x89PNG")
+    assert f"R² = {r2} " in capsys.readouterr().out
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
