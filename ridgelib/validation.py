@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import inputs
+from . import inputs, labels
 from .inputs import Array
 from .spectrum import Spectrum
 from .tables import Displayed, Table
@@ -15,7 +15,7 @@ from .training import EPS, Training
 
 
 class GridEdgeWarning(UserWarning):
-    """The best penalty is the smallest or the largest that was tried."""
+    """The best or the one-standard-error penalty is at an end of those that were tried."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,10 +40,24 @@ class Validation(Displayed):
     def at_edge(self) -> bool:
         return self.best_lam in (self.lams.min(), self.lams.max())
 
+    @property
+    def one_se_at_edge(self) -> bool:
+        """Whether the grid ended before the error had risen by one standard error."""
+        best = self.mse.argmin()
+        return bool(self.mse[self.lams.argmax()] <= self.mse[best] + self.se[best])
+
     def table(self) -> Table:
-        edge = " (at the edge of the grid)" if self.at_edge else ""
-        title = f"Best λ = {self.best_lam:.4g}{edge}; one-standard-error λ = {self.one_se_lam:.4g}"
-        return Table({"λ": self.lams, "mean squared error": self.mse, "standard error": self.se}, title)
+        best, one_se = int(self.mse.argmin()), self.lams.tolist().index(self.one_se_lam)
+        choices = [""] * len(self.lams)
+        choices[one_se] = "one standard error"
+        choices[best] = "best, one standard error" if best == one_se else "best"
+        edge = " (at the edge of the grid)"
+        title = (
+            f"Best λ = {self.best_lam:.5g}{edge if self.at_edge else ''}, with error {self.mse[best]:.4g}; "
+            f"one-standard-error λ = {self.one_se_lam:.5g}{edge if self.one_se_at_edge else ''}"
+        )
+        columns = {"λ": self.lams, "mean squared error": self.mse, "standard error": self.se}
+        return Table({**columns, "choice": choices}, title, keep=[best, one_se])
 
 
 def cross_validate(
@@ -57,7 +71,7 @@ def cross_validate(
     seed: int = 0,
 ) -> Validation:
     """Held-out error at each penalty. `folds` is a count, "loo", or a group label for each sample."""
-    X, y = inputs.data(X, y)
+    X, y = inputs.data(X, y, folds)
     lams = inputs.penalties(lams)
     fold = _assign_folds(folds, len(y), seed)
     sizes = np.bincount(fold)
@@ -71,13 +85,29 @@ def cross_validate(
         for k in range(len(sizes)):
             residuals[:, fold == k] = _refit(X, y, lams, fold == k, intercept, standardize)
     result = Validation(lams, *_mean_and_se(residuals, fold, sizes), residuals, fold)
-    if result.at_edge and len(lams) > 2:
-        message = f"The best lam, {result.best_lam:g}, is at the edge of the grid; a wider one may do better."
-        warnings.warn(message, GridEdgeWarning, stacklevel=2)
+    if len(lams) > 2:
+        _warn_at_edge(result)
     return result
 
 
+def _warn_at_edge(result: Validation) -> None:
+    messages = []
+    if result.at_edge:
+        messages.append(
+            f"The best lam, {result.best_lam:g}, is at the edge of the grid; a wider one may do better."
+        )
+    if result.one_se_at_edge:
+        messages.append(
+            f"The one-standard-error lam, {result.one_se_lam:g}, is at the edge of the grid; "
+            "a wider one may give a larger lam."
+        )
+    if messages:
+        warnings.warn(" ".join(messages), GridEdgeWarning, stacklevel=3)
+
+
 def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:
+    if labels.is_pandas(folds) and folds.shape == (n, 1):
+        folds = folds.iloc[:, 0]
     if isinstance(folds, str) and folds.lower() == "loo":
         fold = np.arange(n)
     elif isinstance(folds, int | np.integer):
@@ -86,10 +116,11 @@ def _assign_folds(folds: Any, n: int, seed: int) -> NDArray[np.intp]:
         # RandomState's stream is frozen, so a seed gives the same folds in every numpy version.
         fold = np.random.RandomState(seed).permutation(n) % folds
     elif np.shape(folds) == (n,):
-        labels = np.array([str(label) for label in folds])
-        if np.isin(labels, ["nan", "None", "<NA>"]).any():
+        groups = np.array([str(group) for group in folds])
+        # Compared as text, because an array of names has already turned a missing one into text.
+        if np.isin(groups, ["nan", "None", "<NA>", "NaT"]).any():
             raise ValueError("folds has a missing label.")
-        fold = np.unique(labels, return_inverse=True)[1]
+        fold = np.unique(groups, return_inverse=True)[1]
     else:
         raise ValueError(f'folds must be a count, "loo", or one label for each of the {n} samples.')
     if fold.max() == 0:

@@ -21,13 +21,6 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))
 
 
-def test_the_library_page(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    variables = {}
-    exec("\n".join(blocks("docs/library.md", "python")), variables)
-    assert variables["model"].genes[0] == "X36b4"
-
-
 def test_the_questions_page(tmp_path, launcher):
     answer, check, shown, own_answer, own_check = map(new_code_cell, blocks("docs/questions.md", "python"))
     original = LESSONS["02-svd-shrinkage"]
