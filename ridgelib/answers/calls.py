@@ -15,7 +15,23 @@ from ..inputs import Array
 from .forms import NOT_ANSWERED
 
 LARGEST_RESULT = 1_000_000
-SOLVERS = ("ridgelib.ridge", "ridgelib.shrinkage", "ridgelib.validation", "ridgelib.exact", "sklearn.")
+# Modules that fit, scale or validate. Splitters and metrics do none of a student's work, and are not here.
+SOLVERS = (
+    "ridgelib.exact",
+    "ridgelib.ridge",
+    "ridgelib.shrinkage",
+    "ridgelib.spectrum",
+    "ridgelib.training",
+    "ridgelib.validation",
+    "sklearn.gaussian_process",
+    "sklearn.kernel_ridge",
+    "sklearn.linear_model",
+    "sklearn.model_selection._search",
+    "sklearn.model_selection._validation",
+    "sklearn.preprocessing",
+)
+# The small change gets past an `assert np.allclose(...)`, and the large one shows through rounding.
+SPOILERS = (1 + 1e-8, 1.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +48,82 @@ def call(name: str, function: Any, arguments: tuple[Any, ...]) -> Outcome:
         return Outcome(problem=NOT_ANSWERED)
     if not callable(function):
         return Outcome(problem=f"`{name}` must be a function.")
-    borrowed: set[str] = set()
+    watch = _Watch()
+    outcome = _run(function, arguments, watch)
+    if watch.library and outcome.array is not None and _borrows(function, arguments, outcome.array):
+        return Outcome(problem=f"The function hands its work to {watch.library}. Write it with numpy.")
+    return outcome
 
-    def watch(frame: FrameType, event: str, _: Any) -> None:
+
+@dataclass
+class _Watch:
+    """A trace function that notes a call to a solver, and multiplies what it returns by `factor`."""
+
+    factor: float = 1
+    library: str = ""
+    inside: bool = False
+
+    def __call__(self, frame: FrameType, event: str, _: Any) -> Any:
         module = str(frame.f_globals.get("__name__"))
-        if module.startswith(SOLVERS):
-            borrowed.add(module.partition(".")[0])
+        if self.inside or not module.startswith(SOLVERS):
+            return None
+        self.library, self.inside = module.partition(".")[0], True
+        frame.f_trace_lines = False
+        return self._leave
 
+    def _leave(self, frame: FrameType, event: str, returned: Any) -> Any:
+        if event == "return":
+            self.inside = False
+            if self.factor != 1:
+                _spoil(returned, self.factor)
+        return self._leave
+
+
+def _spoil(returned: Any, factor: float) -> None:
+    """A trace function cannot swap a return value, so change the value itself."""
+    for item in returned if isinstance(returned, tuple) else [returned]:
+        if isinstance(item, np.ndarray) and item.dtype.kind == "f":
+            item *= factor
+        else:
+            _spoil_fields(item, factor)
+
+
+def _spoil_fields(holder: Any, factor: float) -> None:
+    """Fields are replaced, not changed in place: a result may hold the very array that it was given."""
+    if isinstance(holder, list | tuple):
+        for item in holder:
+            _spoil_fields(item, factor)
+    fields = holder if isinstance(holder, dict) else getattr(holder, "__dict__", {})
+    for name, value in fields.items():
+        is_floats = isinstance(value, np.ndarray | np.floating) and value.dtype.kind == "f"
+        is_sympy_matrix = hasattr(value, "applyfunc")
+        if is_floats or is_sympy_matrix:
+            fields[name] = value * factor
+        elif isinstance(value, dict | list | tuple) or hasattr(value, "fit"):
+            _spoil_fields(value, factor)
+
+
+def _borrows(function: Any, arguments: tuple[Any, ...], result: Array) -> bool:
+    """Whether the result moves when the solvers' results do. Printing or testing against them leaves it be."""
+
+    def change(factor: float) -> float:
+        again = _run(function, arguments, _Watch(factor)).array
+        if again is None or again.shape != result.shape:  # the function's own test has objected
+            return 0
+        return largest(again - result)
+
+    # A function with a random start moves a little by itself, and any function in its last digits.
+    with quiet():
+        noise = 100 * change(1) + 1e-11 * largest(result)
+        return any(change(factor) > noise for factor in SPOILERS)
+
+
+def largest(array: Array) -> float:
+    """The size of the largest finite entry."""
+    return float(np.abs(array[np.isfinite(array)]).max(initial=0))
+
+
+def _run(function: Any, arguments: tuple[Any, ...], watch: _Watch) -> Outcome:
     arguments, tracer = copy.deepcopy(arguments), sys.gettrace()
     try:
         with quiet():
@@ -49,8 +134,6 @@ def call(name: str, function: Any, arguments: tuple[Any, ...]) -> Outcome:
         return Outcome(problem=f"The function stopped with {kind}: {str(error)[:200]}", error=kind)
     finally:
         sys.settrace(tracer)
-    if borrowed:
-        return Outcome(problem=f"The function hands its work to {min(borrowed)}. Write it with numpy.")
     return _numbers(result)
 
 
