@@ -41,9 +41,20 @@ class Question:
     def formula(self, name: str, symbols: str = "lam", *, points: float = 1) -> None:
         self._ask(name, points, Form("formula", symbols=tuple(symbols.split())))
 
-    def function(self, name: str, *, example: tuple[Any, ...], shape: tuple[int, ...], points: float) -> None:
-        """A function that returns an array of this `shape` when it is called with `example`."""
-        self.parts[name] = FunctionPart(name, points, example=example, shape=shape)
+    def function(
+        self,
+        name: str,
+        *,
+        example: tuple[Any, ...],
+        shape: tuple[int, ...],
+        points: float,
+        also: Sequence[tuple[tuple[Any, ...], tuple[int, ...]]] = (),
+    ) -> None:
+        """A function that returns an array of this `shape` when it is called with `example`.
+
+        `also` holds more (example, shape) pairs, so that the student's own check shows a hard-coded size.
+        """
+        self.parts[name] = FunctionPart(name, points, examples=[(example, shape), *also])
 
     def own_numbers(self, **pools: Sequence[Any]) -> None:
         """Draw givens from `student_id`. A key or mistake that is a function gets those that it names."""
