@@ -93,11 +93,11 @@ class FunctionPart(Part):
                 where = f"It ran on one example, but not on {_describe(arguments)}. " if got else ""
                 return self.unread(where + problem)
             got.append(outcome)
-        if _coarse(_rounding(got)):
-            # A tidy example can have a short answer, such as 0.625. An untidy one should not.
-            got += [answers.call(self.name, _untidy(arguments)) for arguments, _ in self.examples]
-            if _coarse(_rounding(got)) and len(np.unique(_values(got))) > 1:
-                return self.verdict("unchecked", 1, "", ROUNDS)
+        # A tidy example can have a short answer, such as 0.625. An untidy one has not, unless the
+        # function counts or ranks, and then its answer does not move at all.
+        got += [answers.call(self.name, _untidy(arguments)) for arguments, _ in self.examples]
+        if _coarse(_rounding(got)) and len(np.unique(_values(got))) > 1:
+            return self.verdict("unchecked", 1, "", ROUNDS)
         count = len(self.examples)
         return self.verdict(
             "unchecked", 1, f"It ran on {'an example' if count == 1 else f'{count} examples'}."
@@ -138,12 +138,12 @@ def _close(got: Outcome, wanted: Array, slack: float = 0) -> bool:
 
 
 def _untidy(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(
-        value * 2**0.5
-        if isinstance(value, float | np.ndarray) and np.asarray(value).dtype.kind == "f"
-        else value
-        for value in arguments
-    )
+    """The floats times π/2, which stays untidy when it is squared."""
+
+    def is_floats(value: Any) -> bool:
+        return isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
+
+    return tuple(value * np.pi / 2 if is_floats(value) else value for value in arguments)
 
 
 def _describe(arguments: tuple[Any, ...]) -> str:

@@ -56,6 +56,7 @@ def test_four_places_are_enough_and_the_own_check_warns_of_fewer(places, dtype):
 
 def test_a_short_result_is_not_taken_for_rounding():
     assert own_check(lambda X, y, lam: dual(X, y, lam).round(12)).mistakes == ()
+    assert own_check(lambda X, y, lam: X[0] ** 2 / 8).mistakes == ()
     assert own_check(lambda X, y, lam: np.full(3, 0.5)).mistakes == ()
 
 
