@@ -73,8 +73,14 @@ def handout(
     from .authoring import handout as handouts
 
     with _opened(folder) as course:
-        path, names = handouts.handout(course, lessons or [])
-    say(f"Give students {path}", f"It holds {', '.join(names)}.")
+        path, given = handouts.handout(course, lessons or [])
+    say(f"Give students {path}", f"It holds {', '.join(lesson.name for lesson in given)}.")
+    for lesson in given:
+        for slot in (slot for slot in lesson.slots if not slot.public and slot.released.strip()):
+            start = " ".join(slot.released.split())[:50]
+            say(
+                f"Left out of {lesson.name}: “{start}…”, which has no type. Make it Read-only to hand it out."
+            )
 
 
 @app.command()

@@ -9,7 +9,7 @@ from ..course import Refusal
 from ..course.folder import LIBRARY, ClassFolder, package_files, write
 from ..course.lesson import Lesson, full_name
 from ..sandbox.launcher import Launcher
-from .lesson_checks import faults, refuse_malformed
+from .lesson_checks import faults, refuse_malformed, refuse_unfit_for_students
 from .new_class import TEMPLATES
 from .student_copy import as_file, load_lessons
 
@@ -23,13 +23,14 @@ def release(lessons: list[Lesson], target: Path) -> None:
             write(target / lesson.name / name, data)
 
 
-def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[str]]:
+def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[Lesson]]:
     available = load_lessons(folder.source)
     chosen = {name: lesson for name, lesson in available.items() if not names or name.startswith("00")}
     chosen |= {full: available[full] for full in (full_name(name, available) for name in names)}
     lessons = [chosen[name] for name in sorted(chosen)]
     with Launcher(folder.limits, confined=False) as launcher:  # only the instructor's own code runs
         for lesson in lessons:
+            refuse_unfit_for_students(lesson)
             refuse_malformed(lesson)
         if found := [fault for lesson in lessons for fault in faults(lesson, launcher)]:
             raise Refusal("\n".join(found))
@@ -48,11 +49,11 @@ def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[str]]:
             archive.writestr(f"{TOP}/{name}", data)
     release(lessons, folder.root / "release")
     write(folder.root / "handout.zip", zipped.getvalue())
-    return folder.root / "handout.zip", sorted(chosen)
+    return folder.root / "handout.zip", lessons
 
 
 def _student_files(lesson: Lesson) -> dict[str, bytes]:
-    return {f"{lesson.name}.ipynb": as_file(lesson.student_copy), **lesson.data_files}
+    return {f"{lesson.name}.ipynb": as_file(lesson), **lesson.data_files}
 
 
 def _environment_files() -> dict[str, bytes]:

@@ -1,14 +1,19 @@
 """Check a lesson: that its questions are well formed, and that its model answers and blank copy grade fairly."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations
+from typing import Any
+
+import numpy as np
 
 from ridgelib.answers import Question
-from ridgelib.answers.values import ValuePart, rounds
+from ridgelib.answers.own import OwnNumbers
+from ridgelib.answers.values import ValuePart
 
-from ..course.lesson import Lesson
+from ..course.lesson import Lesson, Slot
 from ..course.notebook import read_cells
+from ..course.statements import needed_for, reads, sets
 from ..sandbox.launcher import Launcher
 from ..scoring.marks import score
 from .simulate import Student
@@ -24,14 +29,55 @@ def refuse_malformed(lesson: Lesson) -> None:
             raise lesson.fault(slot.id, "holds a key, but is not of the type 'Autograder tests'")
     for slot in (slot for slot in lesson.graded if slot.role == "check"):
         question, public = lesson.questions[slot.id], lesson.question(slot.id, slot.released)
-        if any(part.key is not None for part in public.parts.values()):
-            raise lesson.fault(slot.id, "shows a key. Put it between BEGIN and END HIDDEN TESTS lines")
+        if public.parts.keys() != question.parts.keys():
+            raise lesson.fault(
+                slot.id, "asks for an answer among its keys. Ask above the BEGIN HIDDEN TESTS line"
+            )
         if keyless := [name for name, part in question.parts.items() if part.key is None]:
             raise lesson.fault(slot.id, f"has no key for `{keyless[0]}`")
         if abs(question.points - slot.points) > 1e-9:
             problem = f"is worth {slot.points:g} in its nbgrader metadata, but its parts add up to"
             raise lesson.fault(slot.id, f"{problem} {question.points:g}")
         _coincidences_for(lesson, slot.id, "0")
+
+
+def refuse_unfit_for_students(lesson: Lesson) -> None:
+    """Raise for what would mislead students or show them a key, though earlier work can still be graded."""
+    for i, slot in enumerate(lesson.slots):
+        later = [other for other in lesson.slots[i + 1 :] if other.public]
+        if slot.role == "check" and ".key(" in re.sub(
+            r"(?s)BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", "", slot.master
+        ):
+            raise lesson.fault(slot.id, "shows a key. Put it between BEGIN and END HIDDEN TESTS lines")
+        is_prompt = slot.role == "text" and later[:1] and later[0].role in ("answer", "written")
+        is_needed = slot.role == "given" and any(
+            sets(slot.released) & reads(s.master) for s in later if s.kind == "code"
+        )
+        if not slot.public and (is_prompt or is_needed):
+            raise lesson.fault(
+                slot.id, "has no type, and students seem to need it. Make it Read-only, or move it"
+            )
+    for check in (slot for slot in lesson.graded if slot.role == "check"):
+        shown = _pools_shown(lesson, check)
+        if shown and not all(
+            shown.get(name) == pool for name, pool in _as_lists(lesson.questions[check.id].pools).items()
+        ):
+            raise lesson.fault(check.id, "draws own numbers from other pools than the cell that shows them")
+
+
+def _pools_shown(lesson: Lesson, check: Slot) -> dict[str, Any]:
+    """The pools of the last `own_numbers` that a read-only cell shows before a check that has pools."""
+    given = [slot.released for slot in lesson.slots[: lesson.slots.index(check)] if slot.role == "given"]
+    if not lesson.questions[check.id].pools or not any("own_numbers(" in code for code in given):
+        return {}
+    variables: dict[str, Any] = {"student_id": "0"}
+    for statement in needed_for("\n".join(given), re.compile(r"\bown_numbers\(")):
+        exec(statement.code, variables)
+    return _as_lists([value for value in variables.values() if isinstance(value, OwnNumbers)][-1]._pools)
+
+
+def _as_lists(pools: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: [np.asarray(value).tolist() for value in pool] for name, pool in pools.items()}
 
 
 def faults(lesson: Lesson, launcher: Launcher) -> Iterator[str]:
@@ -62,8 +108,10 @@ def _coincidences_for(lesson: Lesson, check: str, student_id: str) -> list[str]:
         raise lesson.fault(check, f"has a key or mistake that cannot be worked out: {error}") from None
 
 
-def coincidences(question: Question, student_id: str, between_mistakes: bool) -> list[str]:
-    """Pairs of a key and a mistake, or of two mistakes, that are within 0.001 for this id."""
+def coincidences(
+    question: Question, student_id: str, between_mistakes: bool, within: float = 0.0001
+) -> list[str]:
+    """Pairs of a key and a mistake, or of two mistakes, that are too close to tell apart for this id."""
     givens, found = question.givens(student_id), []
     for part in question.parts.values():
         if isinstance(part, ValuePart):
@@ -74,8 +122,8 @@ def coincidences(question: Question, student_id: str, between_mistakes: bool) ->
             values = [(name, part.expected(value, givens)) for name, value in named]
             for (first, a), (second, b) in combinations(values, 2):
                 close = len(a.values) == len(b.values) and all(
-                    abs(x - y) <= 0.001 for x, y in zip(a.values, b.values, strict=True)
+                    abs(x - y) <= within for x, y in zip(a.values, b.values, strict=True)
                 )
-                if (first == "the key" and (close or rounds(b, a))) or (between_mistakes and close):
+                if close and (between_mistakes or first == "the key"):
                     found.append(f"{first} and {second} for `{part.name}`, at {a.text}")
     return found

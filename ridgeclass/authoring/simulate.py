@@ -29,9 +29,10 @@ class Student:
 
     def cells(self, lesson: Lesson) -> list[dict[str, Any]]:
         cells: list[dict[str, Any]] = json.loads(json.dumps(lesson.student_copy["cells"]))
+        by_id = dict(zip((slot.id for slot in lesson.slots), cells, strict=True))
+        cells = [by_id[slot.id] for slot in lesson.slots if slot.public]
         if self.blank:
             return cells
-        by_id = dict(zip((slot.id for slot in lesson.slots), cells, strict=True))
         for slot in lesson.slots:
             if slot.role == "answer":
                 by_id[slot.id]["source"] = re.sub(

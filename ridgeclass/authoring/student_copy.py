@@ -2,16 +2,22 @@
 
 import importlib.metadata
 import json
+import re
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 from ..course import Refusal
 from ..course.folder import COMMAND
-from ..course.lesson import Lesson, Notebook
+from ..course.lesson import Lesson, Notebook, Role
+from ..course.statements import needed_for
 
-STEPS = """LockCells ClearOutput CheckCellMetadata ClearSolutions ClearHiddenTests ClearMarkScheme ComputeChecksums
-    CheckCellMetadata""".split()
+STEPS = """LockCells ClearOutput CheckCellMetadata ClearSolutions ClearHiddenTests ClearMarkScheme""".split()
 # Answer cells carry their own `...`, and a student copy must run without raising.
 SETTINGS = {"ClearSolutions": {"code_stub": {"python": ""}}, "ClearMarkScheme": {"enforce_metadata": False}}
+PUBLIC_METADATA = ("nbgrader", "editable", "deletable")
+ASKING = "number|vector|truth|choice|formula|function|own_numbers|result"
+ASKS = re.compile(rf"(?s)\A(?!.*\.(key|mistake)\().*\.({ASKING})\(")
 
 
 def load_lesson(folder: Path) -> Lesson:
@@ -24,9 +30,14 @@ def load_lessons(source: Path) -> dict[str, Lesson]:
     return {folder.name: load_lesson(folder) for folder in folders}
 
 
-def as_file(notebook: Notebook) -> bytes:
+def as_file(lesson: Lesson) -> bytes:
+    """The student copy as it is handed out."""
     import nbformat
 
+    cells = [
+        cell for cell, slot in zip(lesson.student_copy["cells"], lesson.slots, strict=True) if slot.public
+    ]
+    notebook = lesson.student_copy | {"cells": cells}
     return f"{nbformat.writes(nbformat.from_dict(notebook))}\n".encode()
 
 
@@ -52,5 +63,41 @@ def _student_copy(lesson: Lesson) -> Notebook:
     except Exception as error:
         cause = str(error.__context__ or error).splitlines()[0]
         raise Refusal(f"nbgrader cannot make a student copy of {lesson.path}: {cause}") from None
-    notebook.metadata.pop("widgets", None)  # saved slider state can hold outputs
-    return dict(json.loads(json.dumps(notebook)))
+    kernel = {name: notebook.metadata[name] for name in ("kernelspec",) if name in notebook.metadata}
+    questions = [i for i, role in zip(lesson.ids, lesson.roles, strict=True) if role in ("check", "written")]
+    metadata = kernel | {
+        "language_info": {"name": "python"},
+        "ridgelib": {"lesson": lesson.name, "questions": questions},
+    }
+    cells = [_public_part(cell, role) for cell, role in zip(notebook.cells, lesson.roles, strict=True)]
+    copy = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": notebook.nbformat_minor}
+    return dict(json.loads(json.dumps(copy)))
+
+
+def _public_part(cell: Any, role: Role) -> dict[str, Any]:
+    """A new cell, holding only what is known to be meant for students."""
+    source = _questions_only(cell.source) if role == "check" else cell.source
+    metadata = {name: cell.metadata[name] for name in PUBLIC_METADATA if name in cell.metadata}
+    if role == "illustration":
+        metadata["tags"] = ["illustration"]
+    if cell.metadata.get("jupyter", {}).get("source_hidden"):
+        metadata["jupyter"] = {"source_hidden": True}
+    public = {name: cell[name] for name in ("cell_type", "id") if name in cell} | {
+        "source": source,
+        "metadata": metadata,
+    }
+    if cell.cell_type == "code":
+        public |= {"outputs": [], "execution_count": None}
+    shown = {
+        n: data for n, data in cell.get("attachments", {}).items() if f"attachment:{n}" in unquote(source)
+    }
+    return public | {"attachments": shown} if shown else public
+
+
+def _questions_only(source: str) -> str:
+    """Of a check cell: the statements that ask for answers, and what those need."""
+    rows, kept = source.split("\n"), []
+    for statement in needed_for(source, ASKS):
+        as_written = "\n".join(rows[row] for row in statement.rows)
+        kept.append(statement.code if re.search("[;#]", as_written) else as_written)
+    return "\n".join(kept)

@@ -16,6 +16,7 @@ from .statements import statements
 
 Notebook = dict[str, Any]  # as in the .ipynb file, with each source as one string
 Role = Literal["text", "given", "illustration", "answer", "check", "written", "extra"]
+TYPES = ("locked", "solution", "grade")  # the flags that nbgrader's cell types set
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Slot:
     released: str  # what the student copy holds
     master: str
     metadata: dict[str, Any]
+    public: bool  # False for a cell whose type was never set, which could be the instructor's own note
 
     @property
     def kind(self) -> Literal["code", "markdown"]:
@@ -69,8 +71,12 @@ class Lesson:
 
     @cached_property
     def slots(self) -> list[Slot]:
+        slots = []
         cells = zip(self.ids, self.roles, self.student_copy["cells"], self.master["cells"], strict=True)
-        return [Slot(i, role, c["source"], master["source"], c["metadata"]) for i, role, c, master in cells]
+        for name, role, cell, master in cells:
+            public = role == "illustration" or any(map(master["metadata"].get("nbgrader", {}).get, TYPES))
+            slots.append(Slot(name, role, cell["source"], master["source"], cell["metadata"], public))
+        return slots
 
     @cached_property
     def graded(self) -> list[Slot]:

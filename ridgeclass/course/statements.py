@@ -54,6 +54,15 @@ def reads(source: str) -> set[str]:
     return needed
 
 
+def needed_for(source: str, wanted: re.Pattern[str]) -> list[Statement]:
+    """The statements that match, with those that they depend on."""
+    kept: list[Statement] = []
+    for statement in reversed(statements(source)):
+        if wanted.search(statement.code) or any(statement.sets & later.reads for later in kept):
+            kept.insert(0, statement)
+    return kept
+
+
 def _statement(node: ast.stmt, first_row: int) -> Statement:
     rows = range(first_row + node.lineno - 1, first_row + (node.end_lineno or node.lineno))
     try:

@@ -28,7 +28,7 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> Non
     page = []
     checks = {q.id: Check(q.title, q.verdicts) for q in result.questions if not q.written}
     rubric: list[dict[str, Any]] = []  # waits until any cells that continue the written answer have passed
-    for cell in cells:
+    for cell in (cell for cell in cells if not cell.slot or cell.slot.public):
         slot = cell.slot
         if slot:
             notebook, rubric = notebook + rubric, []

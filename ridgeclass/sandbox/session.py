@@ -52,9 +52,10 @@ class Session:
         )
         return list(reply["outputs"]), failure
 
-    def read(self, name: str, form: Form) -> Reading:
+    def read(self, name: str, form: Form, text: str | None = None) -> Reading:
+        """A variable's value, or else a student's `text`, which could take too long to read outside the limits."""
         try:
-            reply = self._ask("read", name, form)
+            reply = self._ask("read", name, form, text)
         except Stopped as stopped:
             return Reading(problem=f"Reading this answer {stopped}.")
         values = tuple(Fraction(int(top), int(bottom)) for top, bottom in reply["values"][:1000])

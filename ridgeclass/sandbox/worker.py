@@ -90,8 +90,8 @@ class Worker:
             self.given |= {k: v for k, v in variables.items() if k[0] != "_" and before.get(k, self) is not v}
         return reply
 
-    def read(self, name: str, form: Form) -> dict[str, Any]:
-        reading = self.answers.read(name, form)
+    def read(self, name: str, form: Form, text: str | None) -> dict[str, Any]:
+        reading = (self.answers if text is None else Namespace({name: text})).read(name, form)
         return asdict(reading) | {"values": [value.as_integer_ratio() for value in reading.values]}
 
     def call(self, name: str, arguments: tuple[Any, ...]) -> dict[str, Any]:

@@ -8,11 +8,12 @@ import sympy as sp
 from sympy.parsing import sympy_parser
 
 from .forms import Reading, Unreadable
+from .typed import plain_text
 
 # Different rational functions of the low degrees that people write cannot agree at all of these.
 POINTS = [(37, 101), (211, 97), (1009, 83), (53, 691), (4001, 47), (307, 419), (769, 131)]
 SPELLINGS = re.compile(r"λ|\\?(?:lambda|lamda|lmbda)_?")
-SIGNS = {"−": "-", "×": "*", "·": "*", "[": "(", "]": ")", "σ": " sigma ", "τ": " tau ", "θ": " theta "}
+GREEK = {"σ": " sigma ", "τ": " tau ", "θ": " theta "}
 TRANSFORMATIONS = (
     *sympy_parser.standard_transformations,
     sympy_parser.convert_xor,
@@ -22,15 +23,16 @@ TRANSFORMATIONS = (
 
 def parse(text: str, symbols: tuple[str, ...]) -> sp.Expr:
     """Arithmetic on the given symbols, as people type it: `2lam`, `d^2`, `d²`, `λ`, `√3`."""
-    text = SPELLINGS.sub(" lam ", text).translate(str.maketrans(SIGNS))
+    text = SPELLINGS.sub(" lam ", plain_text(text)).translate(str.maketrans(GREEK))
     text = re.sub(r"√\s*(\w+)?", lambda root: f" sqrt({root[1]})" if root[1] else " sqrt", text)
-    text = text.replace("²", "**2 ").replace("³", "**3 ")
     if "=" in text:
         raise Unreadable("Give only the right-hand side, with no `=`.")
     if re.search(r"\d,\d", text):
         raise Unreadable("Python needs a point in a decimal, not a comma.")
-    if re.search(r"\d\s+\d", re.sub(r"\*\*\d ", "", text)):
+    if re.search(r"\d\s+\d", text):
         raise Unreadable("Two numbers stand side by side. Put an operator between them.")
+    if stray := re.search(r"[^\w\s.+\-*/^()]", text):
+        raise Unreadable(f"The character `{stray[0]}` cannot be read. {_wanted(symbols)}")
     known = "|".join(sorted((*symbols, "sqrt"), key=len, reverse=True))
     if not re.fullmatch(rf"(?:{known}|[\d\s.+\-*/^()])+", text):
         raise Unreadable(_wanted(symbols))
@@ -57,7 +59,7 @@ def read_formula(answer: Any, symbols: tuple[str, ...]) -> Reading:
     expression = parse(answer, symbols) if isinstance(answer, str) else answer
     # Symbols are matched by name, so `positive=True` and the like make no difference.
     names = {
-        symbol: SPELLINGS.sub("lam", symbol.name).translate(str.maketrans(SIGNS)).strip()
+        symbol: SPELLINGS.sub("lam", symbol.name).translate(str.maketrans(GREEK)).strip()
         for symbol in expression.free_symbols
     }
     if not set(names.values()) <= set(symbols):

@@ -1,5 +1,6 @@
 """Fetch answers from a notebook's variables."""
 
+import re
 from typing import Any, Protocol
 
 from .calls import Outcome, call, quiet
@@ -25,3 +26,10 @@ class Namespace:
 
     def call(self, name: str, arguments: tuple[Any, ...]) -> Outcome:
         return call(name, self.variables.get(name, ...), arguments)
+
+    def cell_that_set(self, name: str) -> str:
+        """The last cell that was run and assigns to this name, or nothing outside a notebook."""
+        shell = self.variables.get("get_ipython", lambda: None)()
+        cells = shell.history_manager.input_hist_raw if shell else []
+        assigns = re.compile(rf"(?m)^[ \t]*(def +{name}\b|[\w, ]*\b{name}\b[\w, ]*=(?!=))")
+        return next((cell for cell in reversed(cells) if name in cell and assigns.search(cell)), "")

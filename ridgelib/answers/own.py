@@ -34,8 +34,9 @@ def as_fractions(value: Any) -> Any:
 class OwnNumbers:
     """The numbers as attributes, such as `mine.lam`. A vector or matrix is a fresh array at each use."""
 
-    def __init__(self, student_id: str, numbers: dict[str, Any]):
-        self._id, self._numbers = student_id, numbers
+    def __init__(self, student_id: str, pools: Mapping[str, Sequence[Any]]):
+        self._id, self._pools = student_id, pools
+        self._numbers = draw(student_id, pools) if student_id else {}
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._numbers:
@@ -58,4 +59,4 @@ class OwnNumbers:
 def own_numbers(student_id: Any, **pools: Sequence[Any]) -> OwnNumbers:
     """Draw one value from each pool for this id. Case and spaces in the id make no difference."""
     typed = read(student_id, ID)
-    return OwnNumbers("", {}) if typed.problem else OwnNumbers(typed.text, draw(typed.text, pools))
+    return OwnNumbers("" if typed.problem else typed.text, pools)

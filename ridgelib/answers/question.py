@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from . import saved
 from .forms import Form, Reading
 from .functions import FunctionPart
 from .namespace import Answers, Namespace
 from .own import ID, NEEDS_ID, as_fractions, draw
 from .parts import Mistake, Part
-from .values import Givens, Slipped, ValuePart, plain
+from .values import Earlier, Givens, ValuePart, plain
 from .verdicts import Check, Verdict, prose
 
 
@@ -89,6 +90,12 @@ class Question:
         self._part(name).mistakes.append(Mistake(value, title, message, reread, fails))
 
     @property
+    def forms(self) -> dict[str, Form]:
+        """Each value that the question reads from the notebook."""
+        forms = {name: part.form for name, part in self.parts.items() if isinstance(part, ValuePart)}
+        return forms | {"student_id": ID} if self.pools else forms
+
+    @property
     def points(self) -> float:
         return sum(part.points for part in self.parts.values())
 
@@ -99,14 +106,15 @@ class Question:
             len(keyless) < len(self.parts) or os.environ.get("NBGRADER_EXECUTION") == "autograde"
         ):
             raise ValueError(f"`{keyless[0]}` has no key.")
-        verdicts = self.mark(Namespace(sys._getframe(1).f_globals))
-        return Check(self.title, verdicts, self._footer(bool(keyless)))
+        answers = Namespace(sys._getframe(1).f_globals)
+        verdicts = self.mark(answers)
+        return Check(self.title, verdicts, self._footer(bool(keyless)) + self._saved(answers, verdicts))
 
     def mark(self, answers: Answers) -> list[Verdict]:
         typed = answers.read("student_id", ID) if self.pools else Reading()
         givens = self.givens(typed.text)
         verdicts: list[Verdict] = []
-        slipped: Slipped = {}
+        earlier: Earlier = {}
         for name, part in self.parts.items():
             if isinstance(part, FunctionPart):
                 verdict = part.mark(answers)
@@ -114,9 +122,9 @@ class Question:
                 answer = answers.read(name, part.form)
                 if typed.problem and answer.values:
                     answer = Reading(answer.text, problem=NEEDS_ID)
-                verdict = part.mark(answer, givens, slipped)
+                verdict = part.mark(answer, givens, earlier)
                 if name in givens and not answer.problem and np.any(plain(answer) != givens[name]):
-                    slipped[name] = answer, verdict
+                    earlier[name] = answer, verdict
             if verdict.state in ("wrong", "partly") and not verdict.reread:
                 verdict = replace(verdict, reread=self.reread)
             verdicts.append(verdict)
@@ -146,6 +154,11 @@ class Question:
             raise ValueError(f"`{name}` is not a part of this question; ask for it first.")
         return self.parts[name]
 
+    def _saved(self, answers: Namespace, verdicts: list[Verdict]) -> str:
+        read = {name: saved.value(name, answers, form) for name, form in self.forms.items()}
+        read |= {v.part: saved.function(v, answers) for v in verdicts if v.part not in read}
+        return saved.as_html(read)
+
     def _footer(self, keyless: bool) -> str:
         return (
             "<small>Graded question: whether your answers are right has not been checked.</small>"
@@ -160,6 +173,9 @@ class Practice(Question):
     def __init__(self, title: str, *, reread: str, hints: Sequence[str]):
         super().__init__(title, reread=reread)
         self.hints = hints
+
+    def _saved(self, answers: Namespace, verdicts: list[Verdict]) -> str:
+        return ""
 
     def _footer(self, keyless: bool) -> str:
         folded = _fold("Worked solution", [self.solution(name, "")[1] for name in self.parts])

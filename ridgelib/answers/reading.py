@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from . import typed
 from .forms import NOT_ANSWERED, Form, Reading, Unreadable
 
 LONGEST_TEXT = 500
@@ -85,7 +86,7 @@ def _scalar(value: Any) -> tuple[Fraction, bool, str]:
 
 
 def _number_from_text(text: str) -> Any:
-    text = text.strip().replace("−", "-")
+    text = typed.plain_text(text)
     if re.fullmatch(r"[-+]?\d*,\d+", text):
         raise Unreadable(DECIMAL_COMMA)
     if re.fullmatch(r"[-+]?\d+(\s*/\s*0*[1-9]\d*)?", text):
@@ -113,8 +114,7 @@ def _read_number(answer: Any, form: Form) -> Reading:
 
 def _read_vector(answer: Any, form: Form) -> Reading:
     if isinstance(answer, str):
-        inside = re.sub(r"^\s*[(\[](.*)[)\]]\s*$", r"\1", answer)
-        answer = re.split(r"[,;]", inside) if re.search(r"[,;]", inside) else inside.split()
+        answer = typed.entries(answer)
     entries = _entries(answer)
     if not entries:
         raise Unreadable(f"This is empty, and {form.size} entries are needed.")
@@ -140,7 +140,11 @@ def _read_truth(answer: Any, form: Form) -> Reading:
 
 def _read_choice(answer: Any, form: Form) -> Reading:
     entries = _entries(list(answer) if isinstance(answer, set | frozenset) else answer)
-    text = " ".join(entries).lower() if all(isinstance(entry, str) for entry in entries) else ""
+    text = (
+        typed.plain_text(" ".join(entries)).lower()
+        if all(isinstance(entry, str) for entry in entries)
+        else ""
+    )
     picks = sorted(set(re.sub(r"\band\b|[\s,;.&+/()\[\]'\"]", "", text)))
     if not picks or not set(picks) <= set(form.letters):
         raise Unreadable(f"Answer with letters from {form.letters[0]} to {form.letters[-1]}, in quotes.")

@@ -2,10 +2,11 @@
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,10 @@ from .reading import read
 from .verdicts import Verdict
 
 TOLERANCE = Fraction(5, 100_000)
+EQUAL = Fraction(1, 10**35)  # an irrational number is read to 45 digits
 ROUNDED = "Rounded too early"
 Givens = dict[str, Any]
-Slipped = dict[str, tuple[Reading, Verdict]]
+Earlier = dict[str, tuple[Reading, Verdict]]
 
 
 @dataclass
@@ -28,25 +30,23 @@ class ValuePart(Part):
 
     def expected(self, value: Any, givens: Givens) -> Reading:
         """A key or a mistake, read as an answer would be. A function gets the givens that it names."""
-        if callable(value) and not hasattr(value, "free_symbols"):
-            value = value(**{name: givens[name] for name in inspect.signature(value).parameters})
+        if _is_function(value):
+            value = value(**{name: givens[name] for name in parameters(value)})
         reading = _read_text(value, self.form) if isinstance(value, str) else read(value, self.form)
         if reading.problem and not reading.values:
             raise ValueError(f"A key or mistake of `{self.name}` cannot be read: {reading.problem}")
         return reading
 
-    def mark(self, answer: Reading, givens: Givens, slipped: Slipped) -> Verdict:
-        """`givens` includes the keys of earlier parts, and `slipped` the answers that differed from them."""
+    def mark(self, answer: Reading, givens: Givens, earlier: Earlier) -> Verdict:
+        """`givens` includes the keys of earlier parts, and `earlier` the answers that differed from them."""
         numeric = self.form.kind in ("number", "vector")
         alike = ", ".join(f"{round(float(value), 4):g}" for value in answer.values if numeric)
-        return replace(self._mark(answer, givens, slipped), read=answer.text, latex=answer.latex, alike=alike)
+        return replace(self._mark(answer, givens, earlier), read=answer.text, latex=answer.latex, alike=alike)
 
-    def _mark(self, answer: Reading, givens: Givens, slipped: Slipped) -> Verdict:
-        if not answer.values:
+    def _mark(self, answer: Reading, givens: Givens, earlier: Earlier) -> Verdict:
+        if not answer.values or (answer.problem and self.key is None):
             return self.unread(answer.problem)
         if self.key is None:
-            if answer.problem:
-                return self.unread(answer.problem)
             short = not answer.latex and re.search(r"\.\d{2,3}(?!\d)", answer.text)
             return self.verdict(
                 "unchecked", 1, "If this is rounded, give four places or a fraction." if short else ""
@@ -54,40 +54,64 @@ class ValuePart(Part):
         key = self.expected(self.key, givens)
         if agree(answer, key):
             return self.verdict("right", 1)
+        routes = (self._follow_through(route, answer, givens, earlier) for route in self.follows)
+        if followed := [verdict for verdict in routes if verdict]:
+            return max(followed, key=lambda verdict: verdict.earned)
+        wrong = [(mistake, self.expected(mistake.value, givens)) for mistake in self.mistakes]
+        if self.form.kind == "choices":  # each false statement that was picked is its own mistake
+            slips = [mistake for mistake, pick in wrong if pick.text in answer.text]
+        else:
+            slips = [mistake for mistake, value in wrong if agree(answer, value)][:1]
+            slips = slips or [m for m in self.mistakes if self._carries(m.value, answer, givens, earlier)][:1]
+        if slips:
+            return self.verdict("wrong", 0, "", *slips)
+        rounded_slips = [mistake for mistake, value in wrong if rounds(answer, value)][:1]
+        if rounds(answer, key) and rounded_slips:
+            message = f"Rounded this far, it cannot be told from the slip “{rounded_slips[0].name}”. Give four places."
+            return self.verdict("wrong", 0, "", Mistake(None, ROUNDED, message))
         if rounds(answer, key):
             message = "This is close, but not right to four decimal places. Keep fractions, and round only at the end."
             return self.verdict("rounded", 0.5, "", Mistake(None, ROUNDED, message))
-        for route in self.follows:
-            if followed := self._follow_through(route, answer, givens, slipped):
-                return followed
-        if slips := self.recognise(answer, givens):
-            return self.verdict("wrong", 0, "", *slips)
-        if answer.problem:
+        if answer.problem and not rounded_slips:
             return self.unread(answer.problem)
-        return self.verdict("wrong", 0, self._nudge(answer, key))
+        return self.verdict("wrong", 0, "" if rounded_slips else self._nudge(answer, key), *rounded_slips)
 
-    def recognise(self, answer: Reading, givens: Givens) -> list[Mistake]:
-        wrong = [(mistake, self.expected(mistake.value, givens)) for mistake in self.mistakes]
-        if self.form.kind == "choices":  # each false statement that was picked is its own mistake
-            return [mistake for mistake, pick in wrong if pick.text in answer.text]
-        exactly = [mistake for mistake, value in wrong if agree(answer, value)]
-        return (exactly or [mistake for mistake, value in wrong if rounds(answer, value)])[:1]
+    def _carries(self, work: Any, answer: Reading, givens: Givens, earlier: Earlier) -> bool:
+        """Whether doing `work` on the student's own earlier answers gives this one.
+
+        A decimal stands for every number that rounds to it, so the result is an interval too.
+        """
+        used = {name: earlier[name][0] for name in parameters(work) if name in earlier}
+        if not used:
+            return False
+        theirs = givens | {name: plain(reading) for name, reading in used.items()}
+        try:
+            centre = self.expected(work, theirs)
+            ends = [
+                self.expected(work, theirs | {name: plain(end)}) for name in used for end in _ends(used[name])
+            ]
+        except (ZeroDivisionError, ValueError):
+            return False
+        # The changes from each entry add up. A tenth more allows for a result that is not linear in them.
+        slack = [
+            sum(abs(end.values[i] - value) for end in ends) * 11 / 10 for i, value in enumerate(centre.values)
+        ]
+        return any(centre.values) and agree(answer, centre, slack)
 
     def _follow_through(
-        self, route: Callable[..., Any], answer: Reading, givens: Givens, slipped: Slipped
+        self, route: Callable[..., Any], answer: Reading, givens: Givens, earlier: Earlier
     ) -> Verdict | None:
-        used = {name: slipped[name] for name in inspect.signature(route).parameters if name in slipped}
+        used = {name: earlier[name] for name in parameters(route) if name in earlier}
         # Multiplying by 0 or 1 shows no method.
-        if not used or any(set(earlier.values) <= {0, 1} for earlier, _ in used.values()):
+        if any(set(reading.values) <= {0, 1} for reading, _ in used.values()):
             return None
-        try:
-            theirs = self.expected(route, givens | {name: plain(r) for name, (r, _) in used.items()})
-        except (ZeroDivisionError, ValueError):
+        if not self._carries(route, answer, givens, earlier):
             return None
-        if not agree(answer, theirs) or not any(theirs.values):
-            return None
-        listed = " and ".join(f"`{name}`" for name in used)
-        if all(verdict.state in ("right", "rounded") for _, verdict in used.values()):
+        slipped = {name: verdict.state for name, (_, verdict) in used.items() if verdict.state != "right"}
+        listed = " and ".join(f"`{name}`" for name in slipped)
+        if not slipped:
+            return self.verdict("right", 1)
+        if set(slipped.values()) == {"rounded"}:
             message = (
                 f"The method is right, but the rounding in {listed} has grown here. Carry fractions forward."
             )
@@ -113,12 +137,36 @@ def plain(reading: Reading) -> Any:
     return reading.values[0] if len(reading.values) == 1 else np.array(reading.values, dtype=object)
 
 
-def agree(answer: Reading, key: Reading) -> bool:
-    """Two exact forms must be equal. A decimal may be off by 0.00005."""
+def agree(answer: Reading, key: Reading, slack: Sequence[Any] = ()) -> bool:
+    """Two exact forms must be equal. A decimal may be off by 0.00005, and each entry by its `slack`."""
+    entries = zip(answer.values, answer.exact, key.values, key.exact, chain(slack, repeat(0)), strict=False)
     return len(answer.values) == len(key.values) and all(
-        abs(a - k) <= (1e-35 if a_exact and k_exact else TOLERANCE)
-        for a, a_exact, k, k_exact in zip(answer.values, answer.exact, key.values, key.exact, strict=False)
+        abs(a - k) <= extra + (EQUAL if a_exact and k_exact else TOLERANCE)
+        for a, a_exact, k, k_exact, extra in entries
     )
+
+
+def _ends(reading: Reading) -> Iterator[Reading]:
+    """The reading with each decimal in turn moved to the end of its interval: 0.1667 to 0.16675."""
+    for i, value in enumerate(reading.values):
+        if not reading.exact[i]:
+            places = next((places for places in range(4, 16) if (value * 10**places).denominator == 1), 16)
+            end = value + Fraction(1, 2 * 10**places)
+            yield replace(reading, values=(*reading.values[:i], end, *reading.values[i + 1 :]))
+
+
+@cache
+def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
+    return tuple(inspect.signature(function).parameters)
+
+
+def parameters(value: Any) -> tuple[str, ...]:
+    """The givens and earlier parts that a key or mistake is worked out from."""
+    return _parameters(value) if _is_function(value) else ()
+
+
+def _is_function(value: Any) -> bool:
+    return callable(value) and not hasattr(value, "free_symbols")  # a sympy symbol is callable too
 
 
 def rounds(answer: Reading, key: Reading) -> bool:

@@ -1,5 +1,6 @@
 """The handout, the wheel and the command line, from outside the checkout."""
 
+import base64
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import sys
 import venv
 import zipfile
 
+import nbformat
 import pytest
 
 from ridgeclass.authoring.handout import handout
@@ -18,7 +20,7 @@ from ridgeclass.course.folder import ClassFolder, package_files
 from ridgeclass.gradebook import database
 
 from .. import tiny
-from ..courses import LESSONS, ROOT, ridgelib
+from ..courses import LESSONS, ROOT, command, ridgelib
 
 
 def test_the_handout_works_alone_and_holds_nothing_secret(fresh_class, tmp_path):
@@ -79,6 +81,47 @@ def test_a_faulty_lesson_is_not_handed_out(course, old, new, words):
     assert not (course.root / "handout.zip").exists()
 
 
+def test_only_what_is_known_to_be_public_reaches_students(course):
+    cells, picture = tiny.cells(), {"image/png": base64.b64encode(b"SECRET").decode()}
+    written, check, text = (cells[tiny.at(cells, name)] for name in ("w", "a-check", "a-text"))
+    written.source += " ![](attachment:model.png)"
+    written.attachments = {"model.png": picture}
+    text.source += " ![](attachment:my%20figure.png)"
+    text.attachments = {"my figure.png": {"image/png": "UFVCTElD"}, "deleted.png": picture}
+    check.source = check.source.replace("check.number", "_answer = 'SECRET'  # SECRET\ncheck.number")
+    check.source = check.source.replace(
+        "check.result()", "check.mistake('share', 9, 'SECRET', '')\ncheck.result()"
+    )
+    check.metadata |= {"note": "SECRET", "tags": ["SECRET"]}
+    cells[1].outputs = [nbformat.v4.new_output("stream", text="SECRET")]
+    cells.insert(tiny.at(cells, "w") + 1, nbformat.v4.new_markdown_cell("Rubric: SECRET"))
+    cells.append(nbformat.v4.new_code_cell("print('SECRET')"))
+    tiny.write_lesson(course.root / "source", cells)
+    assert command("handout", course.root).count("Left out of 07-tiny") == 2
+    copy = zipfile.ZipFile(course.root / "handout.zip").read(f"ridge-course/{tiny.NAME}.ipynb").decode()
+    assert "SECRET" not in copy and picture["image/png"] not in copy and "UFVCTElD" in copy
+    assert course.scores(course.zip({"s/x.ipynb": tiny.worked(course.lesson)})) == {"s": "10"}
+    assert "SECRET" not in course.feedback("s")
+
+
+@pytest.mark.parametrize("cell", ["setup", "a-text"])
+def test_a_cell_with_no_type_that_students_need_stops_the_handout(course, cell):
+    cells = tiny.cells()
+    cells[tiny.at(cells, cell)].metadata = {}
+    tiny.write_lesson(course.root / "source", cells)
+    with pytest.raises(Refusal, match=f"`{cell}` has no type"):
+        handout(course.folder, [])
+
+
+def test_students_are_shown_the_pools_that_they_are_marked_on(course):
+    cells = tiny.cells()
+    shown = "from ridgelib.answers import own_numbers\nks = [3, 7, 13]\nmine = own_numbers(student_id, k=ks)"
+    cells.insert(tiny.at(cells, "e-check"), tiny.tagged(nbformat.v4.new_code_cell(shown), "mine"))
+    tiny.write_lesson(course.root / "source", cells)
+    with pytest.raises(Refusal, match="other pools than the cell that shows them"):
+        handout(course.folder, [])
+
+
 def test_an_nbgrader_with_other_tables_is_refused(course, monkeypatch):
     monkeypatch.setitem(database.SCHEMA, database.GRADES, "id a_column_of_another_version")
     with pytest.raises(Refusal, match="keeps its `grade` table in a form"):
@@ -87,8 +130,8 @@ def test_an_nbgrader_with_other_tables_is_refused(course, monkeypatch):
 
 def test_the_command_never_overwrites_a_folder(tmp_path):
     (tmp_path / "mine.txt").write_text("mine")
-    for command, words in [("demo", "not empty"), ("grade", "not a class folder")]:
-        done = ridgelib(command, tmp_path, check=False)
+    for name, words in [("demo", "not empty"), ("grade", "not a class folder")]:
+        done = ridgelib(name, tmp_path, check=False)
         assert done.returncode == 1 and words in done.stderr and "Traceback" not in done.stderr
     assert os.listdir(tmp_path) == ["mine.txt"]
 
@@ -110,9 +153,9 @@ def test_from_a_wheel_in_an_environment_that_is_not_on_the_path(tmp_path):
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
 
     def run(*arguments):
-        command = [python.parent / "ridgelib", *arguments]
+        line = [python.parent / "ridgelib", *arguments]
         return subprocess.check_output(
-            command, cwd=tmp_path, env={"HOME": os.environ["HOME"], "PATH": ""}, text=True
+            line, cwd=tmp_path, env={"HOME": os.environ["HOME"], "PATH": ""}, text=True
         )
 
     scores = dict(re.findall(r"simulated([a-z]+)_\d+ +\S+ +(\S+) / 27", run("demo", "--students", "8")))

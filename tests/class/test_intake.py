@@ -134,7 +134,7 @@ def test_a_zipped_handout_counts_only_for_what_was_answered_and_moodle_links_les
     shutil.copytree(ROOT / "solutions" / other.name, course.root / "source" / other.name)
     handout = {
         "c/x.ipynb": worked(course.lesson),
-        "c/y.ipynb": as_file(other.student_copy),
+        "c/y.ipynb": as_file(other),
         "c/ridgelib/a.py": "",
     }
     handout["c/.ipynb_checkpoints/x-checkpoint.ipynb"] = worked(course.lesson, share=1)

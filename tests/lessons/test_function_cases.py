@@ -130,7 +130,9 @@ def test_scikit_learn_routes_to_the_fatty_acid_scores():
 @pytest.mark.parametrize(
     ("folds", "slip"),
     [
+        (same_folds(63), "Folds averaged, not samples"),
         (10, "Other folds"),
+        (KFold(10, shuffle=True, random_state=0), "Other folds"),
         (KFold(10, shuffle=True, random_state=42), "Other folds"),
     ],
 )

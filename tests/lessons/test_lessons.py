@@ -33,15 +33,13 @@ def practices(lesson):
 @each_lesson
 def test_student_copy_is_not_stale(lesson):
     committed = ROOT / "notebooks" / lesson.name / f"{lesson.name}.ipynb"
-    assert committed.read_text(encoding="utf-8") == as_file(lesson.student_copy).decode(), (
-        "run: make notebooks"
-    )
+    assert committed.read_text(encoding="utf-8") == as_file(lesson).decode(), "run: make notebooks"
     assert not any(cell.get("outputs") for cell in lesson.master["cells"])
 
 
 @each_lesson
 def test_student_copy_runs_unanswered_and_offline(lesson, tmp_path):
-    notebook = reads(as_file(lesson.student_copy).decode(), 4)
+    notebook = reads(as_file(lesson).decode(), 4)
     notebook.cells.insert(0, type(notebook)(notebook.cells[1], source=OFFLINE, id="offline"))
     notebook.cells.append(
         type(notebook)(notebook.cells[0], source="import time; time.process_time()", id="clock")
@@ -97,7 +95,7 @@ def test_at_least_thirty_mistakes_have_names_in_lessons_one_to_four():
 
 @each_graded
 def test_student_copy_holds_no_key(lesson):
-    released = as_file(lesson.student_copy).decode()
+    released = as_file(lesson).decode()
     assert not re.search("BEGIN|Rubric", released)
     for slot, part in parts(lesson):
         assert part.worked not in released and ".key(" not in slot.released
@@ -123,7 +121,8 @@ def test_practice_answers_are_right_and_their_mistakes_are_named(lesson):
 def test_no_mistake_coincides_with_a_key_or_another_mistake_over_1000_ids(lesson):
     for question in lesson.questions.values():
         for student_id in map(str, range(1000 if question.pools else 1)):
-            assert not coincidences(question, student_id, between_mistakes=True), question.givens(student_id)
+            within = 0.001 if question.pools else 0.0001
+            assert not coincidences(question, student_id, True, within), question.givens(student_id)
 
 
 @each_graded

@@ -161,7 +161,11 @@ def test_formulas_keep_their_symbols_apart_and_run_no_code():
     [
         ("1/6", "1/3", 0.5, "follows"),
         (0.83, 1.66, 0.5, "rounded"),
-        (0.8333, 1.6666, 0.5, "rounded"),
+        (0.8333, 1.6666, 1, "right"),
+        (0.83333, 1.6664, 0.5, "rounded"),
+        (0.1667, 0.3333, 0.5, "follows"),
+        (0.1667, 0.3334, 0.5, "follows"),
+        (0.1667, 0.3337, 0, "wrong"),
         ("1/6", "5/3", 1, "right"),
         (0, 0, 0, "wrong"),
         (1, 2, 0, "wrong"),
@@ -230,3 +234,34 @@ def test_own_numbers_are_fixed_by_the_id():
     assert own_numbers(1234, k=range(1000)).k == own_numbers("1234", k=range(1000)).k
     with pytest.raises(AttributeError, match="Type your `student_id`"):
         own_numbers(..., k=[1]).k  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["d²(1 – s)/s", "d²（1−s）／s", "d²(s⁻¹ − 1)", "d^2 ⋅ {1 — s} ÷ s", "d**2*(1-s)/s\u200b", r"$\frac{d^{2}\left(1-s\right)}{s}$"],
+)  # fmt: skip
+def test_a_pasted_formula_is_read(answer):
+    assert mark("formula", "d**2 * (1 - s) / s", answer, "d s").earned == 1
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["(5/8), (–3/2)", "[[5/8], [-1.5]]", "（５/８，−1½）", "( ⅝ -1.5 )", "{5/8; -(3/2)}", "(5/8, -3/2,)"],
+)
+def test_a_pasted_vector_is_read(answer):
+    assert mark("vector", "5/8, -3/2", answer, 2).earned == 1
+
+
+def test_a_character_that_cannot_be_read_is_named():
+    assert "`@`" in mark("formula", "lam", "lam @ 2").message
+    assert mark("vector", "5/8, 1/8", "(5, 1)/8", 2).state == "unreadable"
+
+
+@pytest.mark.parametrize(("answer", "slip"), [(0.02, "Rounded too early"), (0.0164, "Slip"), (0.016, "Slip")])
+def test_a_value_that_a_mistake_explains_is_not_close(answer, slip):
+    question = Question("Q", reread="R")
+    question.number("x")
+    question.key("x", 0.0217)
+    question.mistake("x", 0.0164, "Slip", "")
+    [verdict] = question.mark(Namespace({"x": answer}))
+    assert (verdict.earned, verdict.mistakes) == (0, (slip,))

@@ -1,0 +1,45 @@
+"""What a graded check read, kept in its output for the grader to fall back on.
+
+It is an attribute in the output's HTML, which every editor saves as it is. A value is kept as text that could
+have been typed, so a forged one can do no more than a typed one.
+"""
+
+import hashlib
+import html
+import json
+from typing import Any
+
+from .forms import Form
+from .namespace import Namespace
+from .verdicts import Verdict
+
+ATTRIBUTE = "data-ridgelib-read"
+
+
+def value(name: str, answers: Namespace, form: Form) -> dict[str, Any]:
+    reading = answers.read(name, form)
+    text = reading.text
+    if not all(reading.exact):  # the text shows only ten digits
+        entries = zip(reading.values, reading.exact, strict=True)
+        text = ", ".join(
+            str(v) if exact and v.denominator < 2**40 else repr(float(v)) for v, exact in entries
+        )
+    return {"ok": not reading.problem, "text": "" if reading.problem else text, "cell": _cell(name, answers)}
+
+
+def function(verdict: Verdict, answers: Namespace) -> dict[str, Any]:
+    return {"ok": verdict.state not in ("unanswered", "unreadable"), "cell": _cell(verdict.part, answers)}
+
+
+def as_html(read: dict[str, dict[str, Any]]) -> str:
+    return f'<span {ATTRIBUTE}="{html.escape(json.dumps(read))}"></span>'
+
+
+def fingerprint(source: str) -> str:
+    return hashlib.sha256("".join(source.split()).encode(errors="replace")).hexdigest()[:8]
+
+
+def _cell(name: str, answers: Namespace) -> str:
+    """Which code gave the answer, so that a check that is older than its answer can be told."""
+    source = answers.cell_that_set(name)
+    return fingerprint(source) if source else ""
