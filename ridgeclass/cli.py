@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import re
 import shutil
 import sys
@@ -14,6 +15,7 @@ import typer
 
 from .course import Refusal
 from .course.folder import FORMAT, ClassFolder
+from .gradebook.formgrader import guard, serve
 
 app = typer.Typer(
     help="Run the ridge regression course. Try `demo` first; then go `new`, `handout`, `grade`, `mark`, `export`.",
@@ -132,10 +134,13 @@ def mark(
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
     """Open Formgrader, to mark the written answers. Stop it with Ctrl+C."""
-    from .gradebook.formgrader import serve
+    with _opened(folder) as course:
+        from .gradebook.database import open_gradebook
 
+        with open_gradebook(course):  # so that a class with no work yet has one
+            pass
     say(f"Marks are saved as you enter them. Afterwards, press Ctrl+C and run: ridgelib export {folder}")
-    raise typer.Exit(serve(ClassFolder(folder), port, browser))
+    raise typer.Exit(serve(course, port, browser))
 
 
 @app.command()
@@ -162,7 +167,6 @@ def export(
     from . import pipeline
     from .course.attempts import load_histories
     from .course.lesson import full_name
-    from .reports import feedback
     from .reports import fill as fills
     from .reports.summary import summary
 
@@ -171,13 +175,13 @@ def export(
     with _opened(folder) as course:
         names = sorted({name for _, name in load_histories(course)})
         lesson = lesson and full_name(lesson, names)
+        if with_answers and not lesson and len(names) > 1:
+            raise Refusal(f"Say whose answers are to go out, with --lesson and one of: {', '.join(names)}.")
         answers_for = ([lesson] if lesson else names) if with_answers else []
-        grades = pipeline.stored_grades(course, answers_for)
-        pipeline.write_outputs(course, grades)
+        grades, zips = pipeline.export(course, answers_for)
         say(*summary(course, grades))
-        for name in names:
-            kind = "Feedback with answers" if name in answers_for else "Feedback"
-            say(f"{kind} to upload: {feedback.write_zip(course, name, grades)}")
+        for name, path in zips.items():
+            say(f"{'Feedback with answers' if name in answers_for else 'Feedback'} to upload: {path}")
         if fill:
             say(*fills.fill(course, grades, fill, lesson, column))
 
@@ -200,6 +204,7 @@ def _opened(root: Path) -> Iterator[ClassFolder]:
             from .pipeline import upgrade_class
 
             upgrade_class(folder)
+        guard(folder)
         yield folder
 
 
@@ -210,10 +215,8 @@ def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: 
         from . import pipeline
         from .reports.summary import summary
 
-        grades, count, faults = pipeline.grade(course, downloads, launcher, again, _progress)
+        grades, count = pipeline.grade(course, downloads, launcher, again, _progress)
     say(f"Ran {count} submission{'' if count == 1 else 's'}.", *summary(course, grades))
-    for fault in faults:
-        say(f"CHECK THE KEY before you export. {fault}")
 
 
 def _progress(jobs: Iterable[Any], total: int) -> Iterable[Any]:
@@ -223,6 +226,8 @@ def _progress(jobs: Iterable[Any], total: int) -> Iterable[Any]:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # students' names become the names of folders
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "ridgeclass", *sys.argv[1:]])
     # Half the time of importing nbgrader goes on this optional part of jsonschema, which notebooks do not need.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     warnings.simplefilter("ignore", SyntaxWarning)  # about students' code, from reading it

@@ -7,15 +7,17 @@ from typing import Any
 
 import psutil
 
-from .authoring.lesson_checks import faults, refuse_malformed
+from .authoring.lesson_checks import key_faults, refuse_malformed
 from .authoring.student_copy import load_lessons, shipped_solutions
 from .course import Refusal
 from .course.attempts import Decision, Histories, History, Key, load_histories
+from .course.editions import Editions, record_edition
+from .course.exports import Exports
 from .course.folder import COMMAND, LIBRARY, ClassFolder, digest, package_files, write
-from .course.grades import Grade, class_grades
+from .course.grades import Grade, class_grades, key_faults_of
 from .course.lesson import Lesson, full_name
-from .course.notebook import Cell, NotANotebook, read_cells
-from .course.notes import Hold, Note
+from .course.notebook import NotANotebook, read_notebook
+from .course.notes import Hold
 from .course.results import NOTEBOOK_PAGE, Result, inputs_digest
 from .gradebook import autograded
 from .gradebook.database import Gradebook, open_gradebook
@@ -28,7 +30,7 @@ from .reports.tables import write_tables
 from .sandbox import confinement
 from .sandbox.launcher import Launcher
 from .sandbox.process import Unsure
-from .scoring.marks import score
+from .scoring.attempt import grade_attempt
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 
@@ -39,8 +41,8 @@ def grade(
     launcher: Launcher,
     again: bool = False,
     progress: Progress = lambda jobs, _: jobs,
-) -> tuple[list[Grade], int, list[str]]:
-    """Grade what is new or changed. Returns the grades, how many were run, and any faults in their lessons."""
+) -> tuple[list[Grade], int]:
+    """Grade what is new or changed. Returns the grades, and how many submissions were run."""
     if launcher.confined:
         _refuse_readable([folder.root, Path.home(), shipped_solutions(), *paths])
     lessons = load_lessons(folder.source)
@@ -52,31 +54,73 @@ def grade(
         results = book.results()
         stale = _stale(folder, lessons, histories, results, book)
         due = [h for key, h in histories.items() if again or key in stale or results[key].grader != grader]
-        in_hand = [lessons[name] for name in sorted({history.lesson for history in due})]
-        for lesson in in_hand:
-            refuse_malformed(lesson)  # before any mark changes
-        for lesson in in_hand:
-            book.sync(lesson)
-        # The threads mostly wait on workers, so one spare keeps every core busy.
-        pool = ThreadPoolExecutor(_cores() + 1)
-        try:
-            checks = [pool.submit(list, faults(lesson, launcher)) for lesson in in_hand]
-            jobs = {pool.submit(_grade_one, folder, lessons[h.lesson], h, launcher, grader): h for h in due}
-            for job in progress(as_completed(jobs), len(jobs)):
-                history = jobs.pop(job)
-                book.record(history, job.result(), results.get((history.student, history.lesson)))
-            found = [fault for check in checks for fault in check.result()]
-        except BaseException:
-            launcher.close()  # so that the threads end now, not when their notebooks do
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-        grades = class_grades(book.students(), histories, book.results(), book.marks(), book.late())
+        _run(folder, lessons, due, launcher, grader, book, results, progress)
+        grades = _grades(folder, histories, book.results(), book)
     write_outputs(folder, grades)
-    for lesson_name in {grade.lesson for grade in grades}:
-        if (folder.root / f"feedback-{lesson_name}.zip").exists():  # it would keep old marks, and any keys
-            feedback.write_zip(folder, lesson_name, grades)
-    return grades, len(due), found
+    for name in {grade.lesson for grade in grades}:
+        if (folder.root / f"feedback-{name}.zip").exists():  # it would keep old marks, and any keys
+            feedback.write_zip(folder, name, grades)
+    return grades, len(due)
+
+
+def _run(
+    folder: ClassFolder,
+    lessons: dict[str, Lesson],
+    due: list[History],
+    launcher: Launcher,
+    grader: str,
+    book: Gradebook,
+    earlier: dict[Key, Result],
+    progress: Progress,
+) -> None:
+    in_hand = [lessons[name] for name in sorted({history.lesson for history in due})]
+    for lesson in in_hand:
+        refuse_malformed(lesson)  # before any mark changes
+    for lesson in in_hand:
+        record_edition(folder, lesson)
+        book.sync(lesson)
+    editions = {lesson.name: Editions(folder, lesson) for lesson in in_hand}
+    # The threads mostly wait on workers, so one spare keeps every core busy.
+    pool = ThreadPoolExecutor(_cores() + 1)
+    try:
+        checks = {lesson.name: pool.submit(list, key_faults(lesson, launcher)) for lesson in in_hand}
+        jobs = {pool.submit(_grade_one, folder, editions[h.lesson], h, launcher, grader): h for h in due}
+        for job in progress(as_completed(jobs), len(jobs)):
+            history, result = jobs.pop(job), job.result()
+            result.lesson_faults = checks[history.lesson].result()
+            book.record(history, result, earlier.get((history.student, history.lesson)))
+    except BaseException:
+        launcher.close()  # so that the threads end now, not when their notebooks do
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _grades(
+    folder: ClassFolder, histories: Histories, results: dict[Key, Result], book: Gradebook
+) -> list[Grade]:
+    grades, exports = (
+        class_grades(book.students(), histories, results, book.marks(), book.late()),
+        Exports.load(folder),
+    )
+    for grade in grades:
+        exports.compare(grade)
+    return grades
+
+
+def export(folder: ClassFolder, with_answers: list[str]) -> tuple[list[Grade], dict[str, Path]]:
+    """Write everything afresh, and record that it has gone out. Returns the grades and each lesson's zip."""
+    grades = stored_grades(folder, with_answers)
+    if faults := key_faults_of(grades):
+        raise Refusal(
+            "\n".join([*faults, "Mend the key or the model answer, and grade again. Nothing was exported."])
+        )
+    exports = Exports.load(folder)
+    exports.add(grades, with_answers)
+    exports.save(folder)  # first, so that no key is ever out without a record of it
+    write_outputs(folder, grades)
+    names = sorted({grade.lesson for grade in grades})
+    return grades, {name: feedback.write_zip(folder, name, grades) for name in names}
 
 
 def upgrade_class(folder: ClassFolder) -> None:
@@ -96,7 +140,7 @@ def stored_grades(folder: ClassFolder, with_answers: Collection[str] = ()) -> li
             )
         for key in (key for key in histories if key[1] in with_answers):
             results[key].solutions = book.solutions(*key)
-        return class_grades(book.students(), histories, results, book.marks(), book.late())
+        return _grades(folder, histories, results, book)
 
 
 def write_outputs(folder: ClassFolder, grades: list[Grade]) -> None:
@@ -114,16 +158,25 @@ def settle(
     lessons = load_lessons(folder.source)
     name = full_name(name, lessons)
     history = load_histories(folder).get((student, name))
+    with open_gradebook(folder) as book:
+        result = book.results().get((student, name))
+    # The student's copy may have had fewer questions than the lesson has now.
+    is_current = result and result.lesson == lessons[name].digest
+    maximum = (
+        sum(question.points for question in result.questions)
+        if result and is_current
+        else lessons[name].points
+    )
     if history is None:
         raise Refusal(f"{student} has no attempt at {name}. Spell the student as grades.csv does.")
-    if points is not None and not 0 <= points <= lessons[name].points:
-        raise Refusal(f"The score must be between 0 and {lessons[name].points:g}.")
+    if points is not None and not 0 <= points <= maximum:
+        raise Refusal(f"The score must be between 0 and {maximum:g}.")
     chosen = history.decided.notebook if history.decided else ""
-    decision = Decision(history.current.id, points, chosen, accepted=not file, out_of=lessons[name].points)
+    decision = Decision(history.current.id, points, chosen, accepted=not file, out_of=maximum)
     if file:
         data = file.read_bytes()
         try:
-            if Recogniser(lessons).lesson(read_cells(data)) != name:
+            if Recogniser(lessons).lesson(read_notebook(data)) != name:
                 raise NotANotebook(f"is not a copy of {name}")
         except NotANotebook as problem:
             raise Refusal(f"{file.name} {problem}.") from None
@@ -165,21 +218,11 @@ def _stale(
 
 
 def _grade_one(
-    folder: ClassFolder, lesson: Lesson, history: History, launcher: Launcher, grader: str
+    folder: ClassFolder, editions: Editions, history: History, launcher: Launcher, grader: str
 ) -> Result:
-    result, decision = Result.empty(lesson), history.decided
-    target = folder.path("autograded", history.student, lesson.name)
-    cells: list[Cell] = []
+    lesson, target = editions.current, folder.path("autograded", history.student, history.lesson)
     try:
-        if path := history.notebook(folder):
-            data = path.read_bytes()
-            result, cells = score(lesson, read_cells(data), launcher)
-            result.notebook = digest(data)
-        if decision and cells:
-            result.holds = [] if decision.accepted else result.holds
-            result.notes.append(Note("reviewed", "The instructor reviewed this submission."))
-        else:
-            result.holds = history.holds() + result.holds
+        result, cells = grade_attempt(folder, editions, history, launcher)
         autograded.save(target, lesson, cells, result)
         result.grader = grader
     except (Refusal, OSError):
@@ -189,7 +232,7 @@ def _grade_one(
         result = Result.empty(lesson)
         result.holds = [Hold("grader_failed", f"Grading could not finish: {cause[:300]}.")]
         autograded.save(target, lesson, [], result)
-    result.inputs = inputs_digest(lesson, history, folder.limits)
+    result.inputs, result.lesson = inputs_digest(lesson, history, folder.limits), lesson.digest
     return result
 
 

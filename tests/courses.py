@@ -1,6 +1,8 @@
 """The shipped lessons, and a class folder to grade in."""
 
 import csv
+import html
+import re
 import subprocess
 import sys
 import zipfile
@@ -11,6 +13,8 @@ from typer.testing import CliRunner
 from ridgeclass import cli, pipeline
 from ridgeclass.authoring.student_copy import load_lesson, load_lessons
 from ridgeclass.course.folder import ClassFolder
+from ridgeclass.course.grades import key_faults_of
+from ridgeclass.reports.summary import summary
 
 from . import tiny
 
@@ -32,7 +36,9 @@ class Course:
         return write_zip(self.root.parent / f"download{self.downloads}.zip", files, time)
 
     def grade(self, *paths):
-        _, self.ran, self.faults = pipeline.grade(self.folder, list(paths), self.launcher)
+        grades, self.ran = pipeline.grade(self.folder, list(paths), self.launcher)
+        self.faults, self.said = key_faults_of(grades), "\n".join(summary(self.folder, grades))
+        self.kinds = {g.student: {item.kind for item in (*g.notes, *g.holds)} for g in grades}
         return self.grades()
 
     def grades(self):
@@ -44,6 +50,19 @@ class Course:
 
     def scores(self, *paths):
         return {student: row["score"] or row["status"] for student, row in self.grade(*paths).items()}
+
+    def report(self):
+        page = (self.root / "report.html").read_text(encoding="utf-8")
+        return " ".join(html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]+>", " ", page)).split())
+
+    def edit(self, *replacements, cells=None):
+        """Change the lesson's text, given as old, new, old, new…"""
+        cells = cells or tiny.cells()
+        for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+            assert any(old in cell.source for cell in cells), old
+            for cell in cells:
+                cell.source = cell.source.replace(old, new)
+        tiny.write_lesson(self.root / "source", cells)
 
     def feedback(self, student, lesson=tiny.NAME):
         return (self.root / "feedback" / student / lesson / f"{lesson}.html").read_text(encoding="utf-8")

@@ -24,7 +24,12 @@ def question(name, stub, solution, ask, key):
         f"{ask}\n### BEGIN HIDDEN TESTS\n{key}\n### END HIDDEN TESTS\ncheck.result()"
     )
     return [
-        tagged(new_markdown_cell(f"## Section {name}\n\nAnswer question {name}."), f"{name}-text"),
+        tagged(
+            new_markdown_cell(
+                f"## Section {name}\n\nAnswer question {name}, with d = 5.\n\n```\nfive = 5\n```"
+            ),
+            f"{name}-text",
+        ),
         tagged(new_code_cell(answer + "\n    return result" * bool(indent)), name, solution=True),
         tagged(new_code_cell(check), f"{name}-check", grade=True, points=2),
     ]

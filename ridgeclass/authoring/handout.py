@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 from ..course import Refusal
+from ..course.editions import record_edition
 from ..course.folder import LIBRARY, ClassFolder, package_files, write
 from ..course.lesson import Lesson, full_name
 from ..sandbox.launcher import Launcher
@@ -47,6 +48,8 @@ def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[Lesson]]:
     with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in sorted(files.items()):
             archive.writestr(f"{TOP}/{name}", data)
+    for lesson in lessons:
+        record_edition(folder, lesson)
     release(lessons, folder.root / "release")
     write(folder.root / "handout.zip", zipped.getvalue())
     return folder.root / "handout.zip", lessons

@@ -11,8 +11,9 @@ from ridgelib.answers import Question
 from ridgelib.answers.own import OwnNumbers
 from ridgelib.answers.values import ValuePart
 
+from ..course.editions import AsGiven
 from ..course.lesson import Lesson, Slot
-from ..course.notebook import read_cells
+from ..course.notebook import read_notebook
 from ..course.statements import needed_for, reads, sets
 from ..sandbox.launcher import Launcher
 from ..scoring.marks import score
@@ -86,8 +87,15 @@ def faults(lesson: Lesson, launcher: Launcher) -> Iterator[str]:
         ids = map(str, range(50 if question.pools else 1))
         if pair := next((pair for i in ids for pair in _coincidences_for(lesson, check, i)), None):
             yield str(lesson.fault(check, f"cannot tell apart {pair}"))
+    yield from key_faults(lesson, launcher)
+
+
+def key_faults(lesson: Lesson, launcher: Launcher) -> Iterator[str]:
+    """Each key that rejects its model answer, or accepts the untouched student copy."""
     for student in (Student("model"), Student("", blank=True)):
-        for outline in score(lesson, read_cells(student.notebook(lesson)), launcher)[0].questions:
+        for outline in score(AsGiven(lesson), read_notebook(student.notebook(lesson)).cells, launcher)[
+            0
+        ].questions:
             for verdict in outline.verdicts:
                 if student.blank and verdict.earned:
                     problem = f"finds `{verdict.part}` answered in the student copy. Put it between SOLUTION markers"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..course import Refusal
 from ..course.folder import ClassFolder, write
+from ..gradebook.formgrader import guard
 from .student_copy import shipped_solutions
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -23,4 +24,6 @@ def new_class(root: Path) -> ClassFolder:
     write(root / ".gitignore", "# Keys and students' work stay out of version control.\n*\n")
     for name in ("nbgrader_config.py", "ridgelib.toml"):
         write(root / name, (TEMPLATES / name).read_bytes())
-    return ClassFolder(root)
+    folder = ClassFolder(root)
+    guard(folder)
+    return folder

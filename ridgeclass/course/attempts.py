@@ -20,7 +20,7 @@ class Attempt:
     name: str
     entry: str
     place: str  # a digest of where it was found, or "submitted"
-    time: str
+    time: str  # orders the attempts, but may be only that of the download; see `dated`
     serial: int
     late: bool
     notebook: str  # the file to grade, if any could be read
@@ -28,6 +28,12 @@ class Attempt:
     blank: bool
     notes: list[Note] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
+    dated: bool = False  # whether `time` is when the student handed it in
+    enclosures: list[str] = field(default_factory=list)  # other files that a marker should see
+
+    @property
+    def handed_in(self) -> str:
+        return self.time[:19] if self.dated else ""
 
 
 @dataclass
@@ -82,8 +88,11 @@ class History:
 
     def notes(self) -> list[Note]:
         count = len({attempt.content for attempt in self.attempts})
-        several = [Note("several_attempts", f"This is the latest of {count} attempts.")] if count > 1 else []
-        return self.current.notes + several
+        about = [Note("several_attempts", f"This is the latest of {count} attempts.")] if count > 1 else []
+        if self.decision and not self.decided:
+            text = "The instructor's decision on an earlier attempt was withdrawn, as this one replaces it."
+            about.append(Note("withdrawn", text))
+        return self.current.notes + about
 
     def notebook(self, folder: ClassFolder) -> Path | None:
         name = (self.decided and self.decided.notebook) or self.current.notebook

@@ -7,7 +7,7 @@ from typing import Literal
 
 from .attempts import Histories, History, Key
 from .notes import Hold, Note
-from .results import Result
+from .results import QuestionResult, Result
 
 Status = Literal["graded", "needs_marking", "held", "missing"]
 
@@ -39,6 +39,8 @@ class Grade:
     holds: list[Hold] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     shares_id_with: list[str] = field(default_factory=list)
+    fall: str = ""  # how and why the score has fallen since it was exported
+    attempt_exported: bool = False
 
     @property
     def points(self) -> float:
@@ -55,7 +57,8 @@ def class_grades(
     """A grade for every known student, in each lesson that anyone has handed in."""
     everyone = sorted({*students, *(student for student, _ in histories)}, key=lambda s: (s.casefold(), s))
     grades = []
-    for lesson, sample in sorted({key[1]: results[key] for key in histories}.items()):
+    fullest = sorted(histories, key=lambda key: len(results[key].questions))
+    for lesson, sample in sorted({key[1]: results[key] for key in fullest}.items()):
         by_typed_id = defaultdict(list)
         for key in ((student, lesson) for student in everyone):
             if key in histories:
@@ -71,9 +74,9 @@ def class_grades(
 
 def _grade(history: History, result: Result, marks: dict[str, Mark], past_due: bool) -> Grade:
     grade = Grade(history.student, history.lesson, result, history, "held", holds=result.holds)
-    if history.current.late or past_due:
+    if history.current.late or (past_due and history.current.dated):
         grade.notes.append(Note("late", "Handed in late."))
-    grade.notes += history.notes() + result.notes
+    grade.notes += history.notes() + result.notes + result.withdrawn
     if not result.holds:
         scores = [marks[question.id].score for question in result.questions]
         grade.status = "needs_marking" if None in scores else "graded"
@@ -87,3 +90,12 @@ def _grade(history: History, result: Result, marks: dict[str, Mark], past_due: b
         grade.status, grade.score, grade.marks = "held", None, {}
         grade.holds = [Hold("maximum_changed", text)]
     return grade
+
+
+def key_faults_of(grades: list[Grade]) -> list[str]:
+    return list(dict.fromkeys(fault for grade in grades for fault in grade.result.lesson_faults))
+
+
+def all_questions(grades: list[Grade]) -> list[QuestionResult]:
+    """The questions of one lesson, though some students may not have been given them all."""
+    return max((grade.result.questions for grade in grades), key=len)

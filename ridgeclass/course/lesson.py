@@ -52,11 +52,13 @@ class Slot:
 class Lesson:
     """Only the master is read at once. The student copy and the questions cost more, and wait until needed."""
 
-    def __init__(self, folder: Path, make_student_copy: Callable[["Lesson"], Notebook]):
+    def __init__(
+        self, folder: Path, make_student_copy: Callable[["Lesson"], Notebook], master: Notebook | None = None
+    ):
         self.name, self.folder, self._make_student_copy = folder.name, folder, make_student_copy
         self.path = folder / f"{self.name}.ipynb"
         try:
-            self.master: Notebook = json.loads(self.path.read_bytes())
+            self.master: Notebook = master or json.loads(self.path.read_bytes())
             for cell in self.master["cells"]:
                 cell["source"] = "".join(cell["source"])
         except (ValueError, KeyError, TypeError) as error:
@@ -64,6 +66,10 @@ class Lesson:
         self.ids = [cell_id(cell, i) for i, cell in enumerate(self.master["cells"])]
         self.roles = [_role(cell) for cell in self.master["cells"]]
         self.is_graded = "check" in self.roles or "written" in self.roles
+
+    def with_master(self, master: Notebook) -> "Lesson":
+        """Another edition of this lesson."""
+        return Lesson(self.folder, self._make_student_copy, master)
 
     @cached_property
     def student_copy(self) -> Notebook:

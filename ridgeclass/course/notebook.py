@@ -1,21 +1,47 @@
 """Read a submitted notebook, however it was saved."""
 
-import base64
+import contextlib
+import html
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import nbformat
+import msgspec
+
+from ridgelib.answers.saved import ATTRIBUTE
 
 from .lesson import Role, Slot
 
 MOST_CELLS = 2000
 MOST_SOURCE = 2_000_000
+PICTURE_TYPES = {ending: f"image/{ending}" for ending in ("png", "jpeg", "gif", "webp")} | {
+    "jpg": "image/jpeg"
+}
+PICTURE = re.compile(r"data:image/(?:png|jpe?g|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]*")
+SAVED = re.compile(rf'{ATTRIBUTE}="([^"]*)"')
 
 
 class NotANotebook(Exception):
     """The message completes a sentence that begins with the file's name."""
+
+
+@dataclass(frozen=True)
+class SavedAnswer:
+    """What the student's own check read. It could have been forged."""
+
+    ok: bool
+    cell: str  # a fingerprint of the code that had set it
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a student copy says of itself in its metadata, if an editor has kept that."""
+
+    lesson: str = ""
+    questions: tuple[str, ...] = ()
 
 
 @dataclass
@@ -25,6 +51,8 @@ class Cell:
     ids: tuple[str, ...] = ()
     images: dict[str, str] = field(default_factory=dict)  # attachments, as data addresses
     ran_cleanly: bool = False  # on the student's computer, when it was saved
+    run_number: int = 0
+    saved_check: dict[str, SavedAnswer] = field(default_factory=dict)
     slot: Slot | None = None  # its place in the lesson, once rebuilt; None for an extra cell
     outputs: list[dict[str, Any]] = field(default_factory=list)
 
@@ -37,7 +65,13 @@ class Cell:
         return self.role in ("answer", "written", "extra")
 
 
-def read_cells(data: bytes) -> list[Cell]:
+@dataclass
+class Submission:
+    cells: list[Cell]
+    label: Label = field(default_factory=Label)
+
+
+def read_notebook(data: bytes) -> Submission:
     if not data.strip():
         raise NotANotebook("is empty")
     if data.startswith(b"%PDF"):
@@ -49,31 +83,50 @@ def read_cells(data: bytes) -> list[Cell]:
         raise NotANotebook("is cut short or damaged" if started else "is not a notebook") from None
     try:
         if "worksheets" in notebook:
+            import nbformat
+
             notebook = nbformat.convert(nbformat.reader.reads(json.dumps(notebook)), 4)
         if len(notebook["cells"]) > MOST_CELLS:
             raise NotANotebook(f"has more than {MOST_CELLS:,} cells")
-        cells = [_cell(cell) for cell in notebook["cells"]]
-    except (KeyError, TypeError, AttributeError, ValueError, nbformat.ValidationError):
+        submission = Submission([_cell(cell) for cell in notebook["cells"]])
+    except NotANotebook:
+        raise
+    except Exception:  # JSON of any other shape
         raise NotANotebook("is not a notebook") from None
-    if sum(len(cell.source) for cell in cells) > MOST_SOURCE:
+    if sum(len(cell.source) for cell in submission.cells) > MOST_SOURCE:
         raise NotANotebook(f"has more than {MOST_SOURCE:,} characters of code and text")
-    return cells
+    with contextlib.suppress(KeyError, TypeError, msgspec.ValidationError):
+        submission.label = msgspec.convert(notebook["metadata"]["ridgelib"], Label)
+    return submission
 
 
 def _cell(cell: dict[str, Any]) -> Cell:
     source = "".join(cell.get("source") or "").encode(errors="replace").decode().replace("\r\n", "\n")
-    metadata = cell.get("metadata") or {}
-    ids = [(metadata.get("nbgrader") or {}).get("grade_id"), cell.get("id")]
-    images = {
-        name: f"data:{mime};base64,{base64.b64encode(base64.b64decode(''.join(data))).decode()}"
-        for name, bundle in (cell.get("attachments") or {}).items()
-        for mime, data in bundle.items()
-        if mime in ("image/png", "image/jpeg", "image/gif", "image/webp")
-    }
-    kind: Literal["code", "markdown"] = "code" if cell["cell_type"] == "code" else "markdown"
-    failed = any(output.get("output_type") == "error" for output in cell.get("outputs") or [])
-    ran_cleanly = bool(cell.get("execution_count")) and not failed
-    return Cell(kind, source, tuple(i for i in ids if isinstance(i, str)), images, ran_cleanly)
+    ids = [((cell.get("metadata") or {}).get("nbgrader") or {}).get("grade_id"), cell.get("id")]
+    ids.append((cell.get("metadata") or {}).get("id"))  # where Colab keeps it
+    found = Cell(
+        "code" if cell["cell_type"] == "code" else "markdown",
+        source,
+        tuple(i for i in ids if isinstance(i, str)),
+    )
+    for name, bundle in (cell.get("attachments") or {}).items():
+        for mime in bundle.keys() & PICTURE_TYPES.values():
+            found.images[name] = f"data:{mime};base64,{''.join(''.join(bundle[mime]).split())}"
+
+    def attach(picture: re.Match[str]) -> str:
+        found.images[name := f"pasted-{len(found.images)}"] = picture[0]
+        return f"attachment:{name}"
+
+    if found.kind == "markdown":  # Colab pastes a picture into the text itself
+        found.source = PICTURE.sub(attach, source)
+    outputs = cell.get("outputs") or []
+    found.run_number = cell["execution_count"] if type(cell.get("execution_count")) is int else 0
+    found.ran_cleanly = bool(found.run_number) and not any(o.get("output_type") == "error" for o in outputs)
+    for output in outputs:
+        for saved in SAVED.findall("".join((output.get("data") or {}).get("text/html") or ""))[:1]:
+            with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+                found.saved_check = msgspec.json.decode(html.unescape(saved), type=dict[str, SavedAnswer])
+    return found
 
 
 def squeezed(text: str) -> str:

@@ -9,14 +9,18 @@ NoteKind = Literal[
     # Repairs to the notebook
     "split_joined", "duplicate_cell", "type_restored", "found_by_content", "cell_restored", "lines_kept",
     "cell_moved", "question_absent",
+    # About the lesson
+    "not_given", "earlier_version",
     # About the run
-    "blank_skipped", "stopped", "rest_of_cell_run", "below_check", "name_restored", "nothing_answered",
+    "blank_skipped", "stopped", "rest_of_cell_run", "below_check", "name_restored", "saved_check", "nothing_answered",
     # What people did
-    "reviewed", "score_set", "withdrawn", "from_format_1",
+    "reviewed", "score_set", "withdrawn", "comment_withdrawn", "from_format_1",
 ]  # fmt: skip
 HoldKind = Literal[
-    "unusable_file", "two_notebooks", "order_unknown", "blank_attempt", "other_assignment",
-    "failed_only_here", "no_id", "text_cell", "misnamed", "two_answers", "grader_failed", "maximum_changed",
+    "unusable_file", "two_notebooks", "order_unknown", "blank_attempt", "other_assignment", "after_answers",
+    "instructors_copy", "other_question",
+    "failed_only_here", "differs_here", "no_id", "other_id",
+    "text_cell", "misnamed", "two_answers", "grader_failed", "maximum_changed",
     "from_format_1",
 ]  # fmt: skip
 

@@ -29,6 +29,8 @@ class Result:
     title: str  # of the lesson
     questions: list[QuestionResult]
     inputs: str = ""  # a digest of the attempt, the lesson and the limits
+    lesson: str = ""  # its digest
+    lesson_faults: list[str] = field(default_factory=list)  # ways in which its keys disagree with its answers
     grader: str = ""  # a digest of our own code; empty if the run should be tried again
     notebook: str = ""  # a digest of the file that was run
     answers: dict[str, str] = field(default_factory=dict)  # a digest of each, by cell

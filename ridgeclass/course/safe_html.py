@@ -3,13 +3,14 @@
 import base64
 import html
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
 import nh3
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
@@ -18,7 +19,17 @@ MATHML = """math mrow mi mn mo ms mtext mspace mfrac msqrt mroot mstyle mpadded 
     munder mover munderover mtable mtr mtd""".split()
 MATH_ATTRIBUTES = """display displaystyle mathvariant stretchy fence form accent width linethickness columnalign
     minsize maxsize movablelimits lspace rspace""".split()
-IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=\s]*")
+IMAGE = re.compile(r"data:image/(png|jpe?g|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=\s]*")
+MATH = re.compile(
+    r"""(?P<code>(?P<ticks>`+)[^`].*?(?P=ticks)|\\\$)
+    |\$\$(?P<display>.+?)\$\$
+    |(?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\}.*?\\end\{(?P=name)\})
+    |\$(?P<inline>(?:[^$\n]|\n(?!\n))+)\$
+    |\\{1,2}\[(?P<brackets>.+?)\\{1,2}\]
+    |\\{1,2}\((?P<parentheses>.+?)\\{1,2}\)""",
+    re.S | re.X,
+)
+FORMATTING = "b|i|u|em|strong|sub|sup|br|p|center|code|ul|ol|li|table|tr|td|th|font|span"
 LONGEST_MARKUP = 50_000
 FORMATTER = HtmlFormatter(nowrap=True, style="friendly")
 LEXER = PythonLexer()
@@ -26,7 +37,7 @@ LEXER = PythonLexer()
 
 def _attribute(tag: str, name: str, value: str) -> str | None:
     if name == "src":
-        return value if IMAGE.fullmatch(value) else None
+        return value if IMAGE.fullmatch(value) or value.startswith("attachment:") else None
     if name == "href":
         return value if re.match(r"https?://", value) else None
     if name == "style":
@@ -38,39 +49,96 @@ CLEANER = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS | set(MATHML),
     attributes={tag: set(MATH_ATTRIBUTES) for tag in MATHML}
     | {"a": {"href"}, "img": {"src", "alt"}, "td": {"style", "colspan"}, "th": {"style", "colspan"}},
-    url_schemes={"http", "https", "data"},
+    url_schemes={"http", "https", "data", "attachment"},
     attribute_filter=_attribute,
 )
 
 
-def _math(latex: str, options: dict[str, Any]) -> str:
+def _math(latex: str, display: bool) -> str:
+    # latex2mathml knows one aligned environment and no centred one, and shows what it does not know as letters.
+    plain = re.sub(r"\\(begin|end)\{equation\*?\}|\\(nonumber|notag)\b|\\(label|tag)\{[^{}]*\}", "", latex)
+    plain = re.sub(r"\{(align|aligned|eqnarray|split)\*?\}", "{align*}", plain)
+    plain = re.sub(r"\{(gather|gathered|multline)\*?\}", "{matrix}", plain)
     try:
-        return str(convert(latex, display="block" if options["display_mode"] else "inline"))
+        return str(convert(plain, display="block" if display else "inline"))
     except Exception:  # anything that does not parse is shown as it was typed
         return f"<code>{html.escape(latex)}</code>"
 
 
+def _picture(source: str) -> str:
+    if source.startswith("attachment:"):
+        return f'<img src="{html.escape(source)}" alt="A picture in this answer">'
+    return f'<a href="{html.escape(source)}">[A picture that is not in the notebook: {html.escape(source[:200])}]</a>'
+
+
+def _students_tag(self: Any, tokens: Any, i: int, *_: Any) -> str:
+    """Formatting tags work as in Jupyter. Any other is shown as text, so that nothing typed goes missing."""
+    tag = str(tokens[i].content)
+    if picture := re.match(r"""(?is)<img\b.*?\bsrc\s*=\s*["']?([^"'\s>]+)""", tag):
+        return _picture(picture[1])
+    return tag if re.match(rf"(?i)</?({FORMATTING})\b", tag) else html.escape(tag)
+
+
 def _parser(allow_html: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": allow_html}).enable("table")
-    parser.use(dollarmath_plugin, renderer=_math, double_inline=True, allow_labels=False)
-    parser.render("*x*")  # it compiles its rules on first use, which two threads must not do together
-    return parser
+    return MarkdownIt("commonmark", {"html": allow_html}).enable(["table", "strikethrough"])
 
 
 PARSERS = {False: _parser(False), True: _parser(True)}
+STUDENTS_PARSER = _parser(True).disable("html_block")
+STUDENTS_PARSER.add_render_rule("html_inline", _students_tag)
+STUDENTS_PARSER.add_render_rule("image", lambda self, tokens, i, *_: _picture(tokens[i].attrs["src"]))
+for parser in (*PARSERS.values(), STUDENTS_PARSER):
+    parser.render("*x*")  # it compiles its rules on first use, which two threads must not do together
+
+
+def _render(text: str, parser: MarkdownIt) -> str:
+    """As in Jupyter, formulas are lifted out before markdown can take their stars and backslashes."""
+    if len(text) > LONGEST_MARKUP:
+        return f"<pre>{html.escape(text)}</pre>"
+    formulas: list[str] = []
+
+    def lift(match: re.Match[str]) -> str:
+        if match["code"]:
+            return match[0]
+        latex = match["display"] or match["brackets"] or match["environment"]
+        formulas.append(
+            _math(re.sub(r"(?m)^ *> ", "", latex or match["inline"] or match["parentheses"]), bool(latex))
+        )
+        return f"\ue000{len(formulas) - 1}\ue000"
+
+    page = parser.render(MATH.sub(lift, text.replace("\ue000", "")))
+    return CLEANER.clean(
+        re.sub(
+            "\ue000([0-9]+)\ue000", lambda m: formulas[int(m[1])] if int(m[1]) < len(formulas) else "", page
+        )
+    )
 
 
 @lru_cache(maxsize=1024)
 def markdown(text: str, allow_html: bool = False) -> str:
-    """Without `allow_html`, tags are shown as text, so that nothing a student typed goes missing."""
-    if len(re.sub(IMAGE, "", text)) > LONGEST_MARKUP:
-        return f"<pre>{html.escape(text)}</pre>"
-    return CLEANER.clean(PARSERS[allow_html].render(text))
+    """The lesson's text, or a marker's comment. Without `allow_html`, tags are shown as text."""
+    return _render(text, PARSERS[allow_html])
+
+
+def with_pictures(text: str, pictures: Mapping[str, str], by_student: bool) -> str:
+    """A cell's text. Each picture is shown once: where the text puts it, or else at the end."""
+    if not (pictures or by_student):
+        return markdown(text, True)
+    numbers = {spelling: i for i, name in enumerate(pictures) for spelling in (name, quote(name))}
+    names = "|".join(map(re.escape, sorted(numbers, key=len, reverse=True)))
+    if pictures:
+        text = re.sub(f"attachment:({names})", lambda match: f"attachment:{numbers[match[1]]}", text)
+    page = _render(text, STUDENTS_PARSER if by_student else PARSERS[True])
+    for i, address in enumerate(pictures.values()):
+        if IMAGE.fullmatch(address):
+            page += "" if f'src="attachment:{i}"' in page else f"<p>{_picture(f'attachment:{i}')}</p>"
+            page = page.replace(f'src="attachment:{i}"', f'style="max-width:100%" src="{address}"', 1)
+    return re.sub(r'<img src="attachment:[^>]*>', "[A picture that was not saved in the notebook]", page)
 
 
 @lru_cache(maxsize=1024)
 def formula(latex: str) -> str:
-    return CLEANER.clean(_math(latex, {"display_mode": False}))
+    return CLEANER.clean(_math(latex, False))
 
 
 @lru_cache(maxsize=1024)

@@ -2,11 +2,10 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
-from ridgelib.answers.verdicts import Check
+from ridgelib.answers.verdicts import Check, prose
 
 from ..course import safe_html
 from ..course.folder import write
@@ -20,11 +19,8 @@ ELSEWHERE = (
 
 
 def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> None:
-    """Neither copy holds a key or a hidden test. With no cells, an earlier attempt's copies are removed."""
-    if not cells:
-        shutil.rmtree(target, ignore_errors=True)
-        return
-    notebook: list[dict[str, Any]] = []
+    """Neither copy holds a key or a hidden test."""
+    notebook = _notice(result, bool(cells))
     page = []
     checks = {q.id: Check(q.title, q.verdicts) for q in result.questions if not q.written}
     rubric: list[dict[str, Any]] = []  # waits until any cells that continue the written answer have passed
@@ -35,12 +31,13 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> Non
         metadata = {"nbgrader": slot.metadata["nbgrader"]} if slot and "nbgrader" in slot.metadata else {}
         whose = "yours" if cell.by_student else "ours"
         if cell.kind == "markdown":
-            body = safe_html.markdown(_with_images(cell), not cell.by_student)
+            body = safe_html.with_pictures(cell.source, cell.images, cell.by_student)
             page.append(f'<div class="text {whose}">{body}</div>')
             if slot and slot.role == "written":
                 if any(other.role == "extra" and other.kind == "markdown" for other in cells):
                     body += ELSEWHERE
                 rubric = _rubric(slot.master)
+                notebook += _notice(result, True)
             elif cell.role == "extra":
                 body = f"<p><b>Added by the student:</b></p>{body}"
             notebook.append(_markdown(body, metadata))
@@ -92,9 +89,13 @@ def _rubric(model: str) -> list[dict[str, Any]]:
     return [cell | {"source": f"<!-- BEGIN MARK SCHEME -->\n\n{cell['source']}\n\n<!-- END MARK SCHEME -->"}]
 
 
-def _with_images(cell: Cell) -> str:
-    images = dict(cell.images)  # each is shown once, so that a short text cannot grow without limit
-    return re.sub(r"attachment:([^)\s]+)", lambda match: images.pop(match[1], match[0]), cell.source)
+def _notice(result: Result, has_cells: bool) -> list[dict[str, Any]]:
+    if not result.holds:
+        return []
+    reasons = "".join(f"<p>{prose(hold.text)}</p>" for hold in result.holds)
+    marks = " Marks that you give here are kept, and count once it is settled." if has_cells else ""
+    text = f"<p><b>This work is held, and has no score.</b>{marks}</p>{reasons}<p>See <code>ridgelib settle</code>.</p>"
+    return [_markdown(f'<div class="alert alert-warning">{text}</div>', {})]
 
 
 def _markdown(body: str, metadata: dict[str, Any]) -> dict[str, Any]:

@@ -99,6 +99,10 @@ class Gradebook:
         self.db.commit()
         points = {cell.name: cell.max_score for cell in notebook.grade_cells}
         for slot in (slot for slot in graded.values() if points.get(slot.id) != slot.points):
+            if points.get(slot.id):  # the same transaction as the new maximum, which the next line commits
+                factor, cell = slot.points / points[slot.id], book.find_grade_cell(slot.id, name, name)
+                scaled = sql.func.round(GRADES.c.manual_score * factor, 6)
+                self.db.execute(GRADES.update().filter_by(cell_id=cell.id).values(manual_score=scaled))
             book.update_or_create_grade_cell(slot.id, name, name, max_score=slot.points, cell_type=slot.kind)
         for cell in sorted(answers - {cell.name for cell in notebook.solution_cells}):
             book.add_solution_cell(cell, name, name)
@@ -113,7 +117,7 @@ class Gradebook:
         student, attempt = history.student, history.current
         assignment, notebook, grade_cells, solution_cells = self.notebooks[history.lesson]
         self.db.execute(insert(STUDENTS).on_conflict_do_nothing(), {"id": student, "last_name": attempt.name})
-        timestamp = datetime.fromisoformat(attempt.time) if attempt.time else None
+        timestamp = datetime.fromisoformat(attempt.time) if attempt.dated else None
         [submission] = self._put(
             SUBMISSIONS, {"assignment_id": assignment, "student_id": student, "timestamp": timestamp}
         )
@@ -151,10 +155,14 @@ class Gradebook:
             )
             for row in rows.mappings():
                 for what in (
-                    words.format(row[name]) for name, words in BY_HAND.items() if row.get(name) is not None
+                    words.format(row[name])
+                    for name, words in BY_HAND.items()
+                    if row.get(name) not in (None, "")
                 ):
                     text = f"{title}: {what} was withdrawn, as the answer has changed."
-                    result.withdrawn.append(Note("withdrawn", text))
+                    result.withdrawn.append(
+                        Note("withdrawn" if table is GRADES else "comment_withdrawn", text)
+                    )
 
     def _put(self, table: Any, *rows: dict[str, Any]) -> list[str]:
         """Insert or update rows, each identified by its first two columns, and return their ids."""

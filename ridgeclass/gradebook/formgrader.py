@@ -1,11 +1,25 @@
-"""Open Formgrader on a class folder."""
+"""Make nbgrader's own commands and buttons safe in a class folder, and open Formgrader on it."""
 
 import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
-from ..course.folder import ClassFolder
+from ..course.folder import ClassFolder, write
+
+GUARD = Path(__file__).with_name("nbgrader_guard.py")
+LOADS_GUARD = (
+    f'\nload_subconfig("{GUARD.name}")  # noqa: F821 - keep this line: it stops nbgrader giving out keys\n'
+)
+
+
+def guard(folder: ClassFolder) -> None:
+    write(folder.root / GUARD.name, GUARD.read_bytes())
+    config = folder.root / "nbgrader_config.py"
+    settings = config.read_bytes() if config.exists() else b""
+    if GUARD.name.encode() not in settings:
+        write(config, settings + LOADS_GUARD.encode())
 
 
 def serve(folder: ClassFolder, port: int, browser: bool) -> int:

@@ -10,7 +10,10 @@ import sqlalchemy as sql
 from ridgelib.answers.verdicts import Verdict
 
 from ..course.attempts import History, load_histories, load_unused, save_unused
+from ..course.editions import record_edition
+from ..course.exports import Exports
 from ..course.folder import ClassFolder, digest, write
+from ..course.grades import class_grades
 from ..course.lesson import Lesson
 from ..course.notes import Hold, Note
 from ..course.results import Result, inputs_digest, solutions
@@ -22,6 +25,11 @@ def upgrade(folder: ClassFolder, lessons: Mapping[str, Lesson], book: Gradebook)
         if "settlement" in (saved := json.loads(path.read_bytes())):
             saved["decision"] = saved.pop("settlement")
             for attempt in saved["attempts"]:
+                stamp = folder.path("submitted", saved["student"], saved["lesson"]) / "timestamp.txt"
+                collected = attempt["place"] == "submitted" and stamp.exists()
+                attempt["dated"] = bool(attempt["time"]) and (
+                    collected or attempt["lms"] in ("blackboard", "brightspace")
+                )
                 for field in ("notes", "holds"):
                     attempt[field] = [{"kind": "from_format_1", "text": text} for text in attempt[field]]
             write(path, json.dumps(saved, indent=1))
@@ -33,8 +41,17 @@ def upgrade(folder: ClassFolder, lessons: Mapping[str, Lesson], book: Gradebook)
         for student, name, text in book.db.execute(sql.text("SELECT * FROM ridgelib_record")).all():
             result = _result(json.loads(text), folder, lessons.get(name), histories[student, name], book)
             book.save_result((student, name), result)
+        exports, results = Exports.load(folder), book.results()
+        grades = class_grades([], histories, results, book.marks(), [])
+        # Format 1 kept no record of what was exported, but only `export` made a feedback zip.
+        exports.add(
+            [g for g in grades if g.result.inputs and (folder.root / f"feedback-{g.lesson}.zip").exists()], []
+        )
+        exports.save(folder)
         book.db.execute(sql.text("DROP TABLE ridgelib_record"))
         book.db.commit()
+    for name in {name for _, name in histories} & lessons.keys():
+        record_edition(folder, lessons[name])
     settings = folder.root / "ridgelib.toml"
     write(settings, re.sub(rb"(format\s*=\s*)1", rb"\g<1>2", settings.read_bytes(), count=1))
 
@@ -52,6 +69,7 @@ def _result(
     ):
         result = Result.empty(lesson)
         result.inputs = inputs_digest(lesson, history, folder.limits)
+        result.lesson = lesson.digest
         result.solutions = solutions(lesson, record["typed_id"])
     for question in result.questions:
         verdicts = record["verdicts"].get(question.id, [])
@@ -64,7 +82,7 @@ def _result(
     )
     result.notes = [Note("from_format_1", text) for text in record["notes"]]
     result.holds = [Hold("from_format_1", text) for text in record["holds"]]
-    result.withdrawn = [Note("withdrawn", text) for text in record["withdrawn"]]
+    result.withdrawn = [Note("comment_withdrawn", text) for text in record["withdrawn"]]
     return result
 
 

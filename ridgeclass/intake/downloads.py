@@ -159,6 +159,7 @@ def _holds_students(inside: list[File], level: int, lessons: Collection[str], al
     notebooks = [
         f.parts[level:] for group in groups.values() for f in group if ".ipynb" in f.parts[-1].lower()
     ]
+    notebooks = notebooks or [f.parts[level:] for group in groups.values() for f in group]
     in_subfolders = all(len(parts) > 1 and parts[0] not in (*lessons, "ridge-course") for parts in notebooks)
     return len(senders) == len(groups) or in_subfolders
 

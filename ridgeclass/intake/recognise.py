@@ -5,38 +5,46 @@ from collections import Counter
 from collections.abc import Mapping
 
 from ..course.lesson import Lesson
-from ..course.notebook import Cell, lines, squeezed
+from ..course.notebook import Cell, Submission, lines, squeezed
 from ..course.statements import sets
 
 
 class Recogniser:
-    """Knows each lesson by the cell ids, texts and answer names that no other lesson has."""
+    """Knows each lesson by its cells' ids and texts, and by the names of its answers."""
 
     def __init__(self, lessons: Mapping[str, Lesson]):
         self.lessons = lessons
-        owners: dict[str, set[str]] = {}
+        self.signs: dict[str, set[str]] = {name: set(lesson.ids) for name, lesson in lessons.items()}
         for name, lesson in lessons.items():
-            for cell_id, role, cell in zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True):
-                for sign in {
-                    cell_id,
-                    squeezed(cell["source"]),
-                    *(sets(cell["source"]) if role == "answer" else ()),
-                }:
-                    owners.setdefault(sign, set()).add(name)
-        self.signs = {sign: min(names) for sign, names in owners.items() if sign and len(names) == 1}
+            for role, cell in zip(lesson.roles, lesson.master["cells"], strict=True):
+                self.signs[name] |= sets(cell["source"]) if role == "answer" else {squeezed(cell["source"])}
+        everywhere = Counter(sign for signs in self.signs.values() for sign in signs)
+        # What most lessons share, such as their imports, says nothing.
+        for signs in self.signs.values():
+            signs -= {sign for sign in signs if everywhere[sign] > max(2, len(lessons) / 2)} | {
+                "",
+                "student_id",
+            }
 
-    def lesson(self, cells: list[Cell]) -> str | None:
-        signs = {sign for cell in cells for sign in (*cell.ids, squeezed(cell.source))}
-        signs |= {name for cell in cells if cell.kind == "code" for name in sets(cell.source)}
-        counts = Counter(self.signs[sign] for sign in signs if sign in self.signs)
-        (best, most), (_, runner_up) = [*counts.most_common(2), ("", 0), ("", 0)][:2]
-        return best if most >= 2 and most > runner_up else None
+    def lesson(self, submission: Submission) -> str | None:
+        theirs = {sign for cell in submission.cells for sign in (*cell.ids, squeezed(cell.source))}
+        theirs |= {name for cell in submission.cells if cell.kind == "code" for name in sets(cell.source)}
+        shared = {name: len(signs & theirs) for name, signs in self.signs.items()}
+        likely = [name for name in shared if shared[name] >= max(2, max(shared.values()) / 2)]
+        if submission.label.lesson in likely:
+            return submission.label.lesson
+        # A quiz may be made of a lesson's questions, so what a notebook lacks counts as well as what it has.
+        likeness = {name: shared[name] / len(self.signs[name] | theirs) for name in likely}
+        best = [name for name in likely if likeness[name] == max(likeness.values())]
+        return best[0] if len(best) == 1 else None
 
     def guess(self, name: str, data: bytes) -> str | None:
         """The lesson that an unreadable file was meant to be, from ids in what is left, or from its name."""
-        ids = re.findall(rb'"(?:grade_)?id": *"([\w-]+)"', data[:1_000_000])
+        ids = tuple(
+            found.decode() for found in re.findall(rb'"(?:grade_)?id": *"([\w-]+)"', data[:1_000_000])
+        )
         named = [lesson for lesson in self.lessons if lesson.lower() in name.lower()]
-        return self.lesson([Cell("code", "", tuple(i.decode() for i in ids))]) or min(named, default=None)
+        return self.lesson(Submission([Cell("code", "", ids)])) or min(named, default=None)
 
     def work(self, name: str, cells: list[Cell]) -> set[str]:
         """The lines that the student wrote, or none at all if no graded answer was touched."""

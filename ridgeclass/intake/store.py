@@ -9,8 +9,10 @@ from pathlib import Path
 from .. import lms
 from ..course import Refusal
 from ..course.attempts import Attempt, Histories, History, load_histories, load_unused, save_unused
+from ..course.exports import Exports
 from ..course.folder import ClassFolder, digest, safe_name, write
 from ..course.lesson import Lesson
+from ..course.notebook import PICTURE_TYPES
 from ..course.notes import Hold
 from . import downloads
 from .collected import SUBMITTED, Collected
@@ -37,7 +39,10 @@ def take_in(folder: ClassFolder, lessons: Mapping[str, Lesson], paths: list[Path
 class Intake:
     def __init__(self, folder: ClassFolder, sorter: Sorter):
         self.folder, self.sorter, self.histories = folder, sorter, load_histories(folder)
-        self.students = {(a.lms, a.lms_id): h.student for h in self.histories.values() for a in h.attempts}
+        self.keys_out = Exports.load(folder).keys_out
+        self.students = {
+            _identity(a.lms, a.lms_id, a.name): h.student for h in self.histories.values() for a in h.attempts
+        }
 
     def take(self, sent: Iterable[SentFile], download: Path | None) -> None:
         """With no download, the files are from `submitted/`."""
@@ -55,6 +60,9 @@ class Intake:
                 self._record(
                     self.histories.setdefault((student, lesson), History(student, lesson)), upload, place
                 )
+            pictures = [f for f in upload.files if f.name.lower().rpartition(".")[2] in PICTURE_TYPES]
+            for picture in (picture for picture in pictures if picture.content and upload.worked()):
+                picture.problem = ""  # the marker sees it
             files += upload.files
         unused = load_unused(self.folder)
         for file in files:
@@ -66,13 +74,14 @@ class Intake:
 
     def _student(self, upload: Upload, namesake: bool) -> str:
         sender, system = upload.sender, lms.system(upload.sender.lms)
-        if (sender.lms, sender.id) not in self.students:
+        identity = _identity(sender.lms, sender.id, sender.name)
+        if identity not in self.students:
             # Where the id changes with each assignment, only the name links lessons. It is another
             # student if that name has already handed in these lessons under another id.
             taken = all((safe_name(sender.name), lesson) in self.histories for lesson in upload.lessons)
             name = system.student(sender) if system.id_lasts or namesake or taken else sender.name
-            self.students[sender.lms, sender.id] = safe_name(name)
-        return self.students[sender.lms, sender.id]
+            self.students[identity] = safe_name(name)
+        return self.students[identity]
 
     def _record(self, history: History, upload: Upload, place: str) -> None:
         best, notes, holds = upload.choose(history.lesson)
@@ -80,7 +89,11 @@ class Intake:
             upload.sender,
             [file for file in upload.files if file.lesson in (history.lesson, None)],
         )
-        contents = sorted(file.content or file.path for file in files if not file.clutter)
+        contents = sorted(
+            file.path if file.nested and file.is_enclosure else file.content or file.path
+            for file in files
+            if not file.clutter
+        )
         attempt = Attempt(
             id=digest([sender.lms, sender.id, sender.serial, upload.dated and upload.time, contents])[:10],
             lms=sender.lms,
@@ -96,6 +109,7 @@ class Intake:
             blank=not (best and best.work),
             notes=notes,
             holds=holds,
+            dated=upload.dated and bool(upload.time),
         )
         stored: dict[str, str] = {}
         for file in (file for file in upload.files if file.content):
@@ -108,6 +122,8 @@ class Intake:
             )
             if file is best:
                 attempt.notebook = name
+            elif best and file.is_enclosure:
+                attempt.enclosures.append(name)
         others = [earlier for earlier in history.attempts if earlier.id != attempt.id]
         if others and upload.assigned and history.lesson not in upload.assigned:
             # It came with another lesson's assignment, and may well be an old draft.
@@ -119,10 +135,33 @@ class Intake:
                 return
             text = f"It came in a download for {assigned}, and would replace an earlier attempt."
             attempt.holds.append(Hold("other_assignment", text))
+        attempt.holds += self._after_answers(attempt, history)
         if history.attempts:
             attempt.time = _time(attempt, history, upload.dated)
         history.attempts = [*others, attempt]
         history.save(self.folder)
+
+    def _after_answers(self, attempt: Attempt, history: History) -> list[Hold]:
+        """Work that is new since the lesson's keys went out is held, unless it is known to be earlier."""
+        keys_out = self.keys_out.get(history.lesson)
+        for same in (earlier for earlier in history.attempts if earlier.content == attempt.content):
+            return [hold for hold in same.holds if hold.kind == "after_answers"]
+        if not keys_out or 0 < attempt.serial <= keys_out.serial:
+            return []
+        # An LMS gives local time with no zone, which can be up to 12 hours behind UTC.
+        margin = timedelta(hours=0 if attempt.lms == lms.FOLDER.name else 12)
+        if attempt.dated and attempt.time < (datetime.fromisoformat(keys_out.time) - margin).isoformat():
+            return []
+        return [
+            Hold(
+                "after_answers", f"It may have been made after the answers went out, on {keys_out.time[:10]}."
+            )
+        ]
+
+
+def _identity(system: str, number: str, name: str) -> tuple[str, ...]:
+    """An id that lasts for one assignment may also be a group's, or another student's next time."""
+    return (system, number) if lms.system(system).id_lasts else (system, number, name)
 
 
 def _time(attempt: Attempt, history: History, dated: bool) -> str:

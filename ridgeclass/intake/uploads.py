@@ -1,21 +1,25 @@
 """Group a download's files into what each student handed in, and find the notebook to grade in each."""
 
+import re
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC
+from datetime import UTC, datetime
 from pathlib import Path
 
 from dateutil import parser
 
 from .. import lms
 from ..course.folder import digest
-from ..course.notebook import NotANotebook, read_cells
+from ..course.notebook import PICTURE_TYPES, NotANotebook, read_notebook
 from ..course.notes import Hold, Note
 from ..lms.system import Sender
 from . import downloads
 from .downloads import File, SentFile
 from .recognise import Recogniser
+
+ENCLOSURES = {*PICTURE_TYPES, "heic", "pdf", "doc", "docx", "odt"}
 
 
 @dataclass
@@ -23,6 +27,7 @@ class ExaminedFile:
     path: str
     problem: str = ""  # why it is not used; it completes a sentence that begins with the file's name
     clutter: bool = False
+    nested: bool = False  # in the student's own zip
     content: str = ""  # its digest, and its name in the staging folder
     lesson: str | None = None
     work: set[str] = field(default_factory=set)
@@ -30,6 +35,11 @@ class ExaminedFile:
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def is_enclosure(self) -> bool:
+        """Whether it could hold a written answer, such as a photo of handwriting."""
+        return not self.clutter and self.name.lower().rpartition(".")[2] in ENCLOSURES
 
 
 @dataclass
@@ -92,7 +102,7 @@ class Sorter:
             folders = [part for part in file.parts[item.level : -1] if part in self.lessons]
             within = folders[0] if folders and system is lms.FOLDER else ""
             when = (sender.time or entry) if system.names_state_time else ""
-            key = (container, sender.lms, sender.id, when, within)
+            key = (container, sender.lms, sender.id, "" if system.id_lasts else sender.name, when, within)
             self._add(uploads.setdefault(key, Upload(sender, entry, container, within)), sender, entry, file)
         by_download: dict[tuple[str, ...], list[Upload]] = defaultdict(list)
         for upload in uploads.values():
@@ -113,7 +123,11 @@ class Sorter:
         if file.parts[-1].lower() == "timestamp.txt" and system is lms.FOLDER:
             upload.time, upload.dated = _timestamp(file.read().decode("utf-8-sig", "replace")), True
             if not upload.time:
-                upload.files.append(ExaminedFile("/".join(file.parts), "is not a date and time"))
+                upload.files.append(
+                    ExaminedFile(
+                        "/".join(file.parts), "does not give a date that can be read in only one way"
+                    )
+                )
             return
         if system.names_state_time:
             upload.time, upload.dated = sender.time, True
@@ -121,16 +135,17 @@ class Sorter:
             upload.time = max(upload.time, file.time)
         for member in downloads.unpack(file):
             clutter = member.clutter or system.is_receipt(member.parts[-1])
-            upload.files.append(ExaminedFile("/".join(member.parts), member.problem, clutter))
-            self._examine(upload.files[-1], member, nested=member is not file)
+            upload.files.append(
+                ExaminedFile("/".join(member.parts), member.problem, clutter, member is not file)
+            )
+            self._examine(upload.files[-1], member)
 
-    def _examine(self, examined: ExaminedFile, file: File, nested: bool) -> None:
+    def _examine(self, examined: ExaminedFile, file: File) -> None:
         endings = set(examined.name.lower().split(".")[1:])
-        if (
-            nested
-            and not file.is_zip
-            and (examined.clutter or file.problem or not endings & {"ipynb", "json"})
-        ):
+        wanted = not (examined.clutter or file.problem) and (
+            endings & {"ipynb", "json"} or examined.is_enclosure
+        )
+        if examined.nested and not file.is_zip and not wanted:
             examined.problem = file.problem or "is not a notebook"
             return  # it is kept inside its zip
         try:
@@ -146,15 +161,15 @@ class Sorter:
 
     def _recognise(self, file: ExaminedFile, data: bytes) -> None:
         try:
-            cells = read_cells(data)
+            submission = read_notebook(data)
         except NotANotebook as problem:
             file.problem, file.lesson = str(problem), self.recogniser.guess(file.path, data)
         else:
-            file.lesson = self.recogniser.lesson(cells)
+            file.lesson = self.recogniser.lesson(submission)
             if file.lesson is None:
                 file.problem = "is a notebook, but not one of this class's lessons"
             else:
-                file.work = {digest(line) for line in self.recogniser.work(file.lesson, cells)}
+                file.work = {digest(line) for line in self.recogniser.work(file.lesson, submission.cells)}
         if file.lesson and not self.lessons[file.lesson].is_graded:
             file.problem, file.lesson = f"is {file.lesson}, which is not graded", None
 
@@ -172,9 +187,19 @@ class Sorter:
 
 
 def _timestamp(text: str) -> str:
-    """In UTC, or empty if it cannot be read."""
+    """In UTC. Empty if it cannot be read, or if it could be day first or month first."""
+    orders = [False] if re.match(r"\s*\d{4}", text) else [False, True]
+    # A part that is missing is taken from the default, so two defaults show that it was.
+    defaults = datetime(2000, 1, 1), datetime(2001, 2, 2)
     try:
-        time = parser.parse(text)
-    except (ValueError, OverflowError):
+        with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
+            time, *others = {
+                parser.parse(text, default=d, dayfirst=first) for d in defaults for first in orders
+            }
+    except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
         return ""
-    return str((time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time).isoformat())
+    return (
+        ""
+        if others
+        else str((time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time).isoformat())
+    )

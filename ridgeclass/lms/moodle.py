@@ -1,4 +1,4 @@
-"""Moodle: `<Full Name>_<participant id>_assignsubmission_file`, and the offline grading worksheet."""
+"""Moodle: `<Full Name or group>_<its id>_assignsubmission_file`, and the offline grading worksheet."""
 
 import re
 
@@ -7,6 +7,7 @@ from .system import Column, Entries, GradebookFile, Lms, Person, Sender, if_nume
 
 ENTRY = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?", re.I)
 IDENTIFIER = re.compile(r"\D+?(\d+)")  # "Participant 123", in some language
+GROUP = "group gruppe groupe grupo gruppo groep grupa grupp ryhmä skupina группа グループ 小组".split()
 GRADE = """grade bewertung note calificación nota valutazione voto cijfer beoordeling ocena betyg karakter
     arvosana hodnocení оценка 評点 成绩""".split()
 
@@ -35,7 +36,10 @@ class Moodle(Lms):
         if not (is_header and found and found[0][0] is file.body[0]):
             return None
         name, stated = file.find("fullname") or identifier + 1, file.find("maximumgrade")
-        file.people = [Person(row, [number], at(row, name)) for row, number in found]
+        group = file.find(*GROUP)
+        for row, number in found:
+            alias = at(row, identifier).removesuffix(number)
+            file.people.append(Person(row, [number], at(row, name), at(row, group), alias))
         for i, title in enumerate(header):
             # Under a translated heading, the maximum is known by its place after the grade.
             first = file.body[0]

@@ -33,6 +33,8 @@ class Person:
     row: list[Field]
     ids: list[str]  # the first is the one in a download's file names, if the file has it
     name: str
+    group: str = ""
+    alias: str = ""  # what a download calls them when marking is anonymous
 
     @property
     def label(self) -> str:

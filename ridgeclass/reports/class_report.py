@@ -6,7 +6,7 @@ from typing import Any
 
 from ..course.attempts import load_unused
 from ..course.folder import ClassFolder, write
-from ..course.grades import Grade
+from ..course.grades import Grade, all_questions, key_faults_of
 from .pages import PAGES
 
 FEWEST_FOR_CORRELATION = 20
@@ -35,11 +35,22 @@ def write_report(folder: ClassFolder, rows: list[Grade]) -> None:
         ),
         unused=[item for item in unused if item[1]],
         clutter=[name for name, reason in unused if reason is None],
-        noted=[row for row in rows if row.status != "held" and (row.notes or row.result.withdrawn)],
+        noted=[row for row in rows if row.status != "held" and row.notes],
+        faults=key_faults_of(rows),
+        fallen=[row for row in rows if row.fall],
+        editions=edition_notes(rows),
+        withdrawn=[(r, n) for r in rows for n in r.notes if n.kind == "withdrawn" and not r.attempt_exported],
         lessons=[_lesson(lesson, group) for lesson, group in by_lesson.items()],
         fewest=FEWEST_FOR_CORRELATION,
     )
     write(folder.root / "report.html", page)
+
+
+def edition_notes(rows: list[Grade]) -> Counter[tuple[str, str]]:
+    """How many students had another version of a question than the lesson has now, or none."""
+    return Counter(
+        (r.lesson, n.text) for r in rows for n in r.notes if n.kind in ("not_given", "earlier_version")
+    )
 
 
 def _lesson(lesson: str, rows: list[Grade]) -> dict[str, Any]:
@@ -71,7 +82,7 @@ def _lesson(lesson: str, rows: list[Grade]) -> dict[str, Any]:
         "bins": [bins[i] for i in range(BINS)],
         "questions": [
             {"title": question.title, "points": question.points} | item_statistics(marked, question.id)
-            for question in rows[0].result.questions
+            for question in all_questions(rows)
         ],
         "mistakes": [
             {
@@ -88,6 +99,7 @@ def _lesson(lesson: str, rows: list[Grade]) -> dict[str, Any]:
 
 def item_statistics(rows: list[Grade], cell: str) -> dict[str, float | None]:
     """A question's mean, and its correlation with the sum of the other automatically marked questions."""
+    rows = [row for row in rows if any(question.id == cell for question in row.result.questions)]
     answered = [row for row in rows if row.marks[cell].score is not None]
     scores = [row.marks[cell].score or 0 for row in answered]
     rest = [

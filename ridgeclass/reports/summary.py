@@ -6,7 +6,8 @@ from ridgelib.tables import aligned
 
 from ..course.attempts import load_unused
 from ..course.folder import ClassFolder
-from ..course.grades import Grade
+from ..course.grades import Grade, key_faults_of
+from .class_report import edition_notes
 from .pages import number
 
 LONGEST_LIST = 30
@@ -23,6 +24,14 @@ def summary(folder: ClassFolder, grades: list[Grade]) -> list[str]:
             f"{lesson}: " + ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
         )
     lines += _first([f"Held: {g.student}, {g.lesson}: {hold.text}" for g in grades for hold in g.holds])
+    lines += [f"Score fell: {grade.student}, {grade.lesson}: {grade.fall}" for grade in grades if grade.fall]
+    lines += [
+        f"{lesson}: {text} ({count} students)" for (lesson, text), count in edition_notes(grades).items()
+    ]
+    lines += [
+        f"CHECK THE KEY. Nothing can be exported until it is mended. {fault}"
+        for fault in key_faults_of(grades)
+    ]
     lines += _first(
         [f"Not used: {name} {reason}." for name, reason in load_unused(folder).items() if reason], 10
     )

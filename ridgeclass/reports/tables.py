@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ..course.folder import ClassFolder, write
-from ..course.grades import Grade
+from ..course.grades import Grade, all_questions
 from .pages import number
 
 COLUMNS = ["student", "lesson", "score", "max_score", "status", "notes", "name", "typed_id", "submitted"]
@@ -17,7 +17,7 @@ def write_tables(folder: ClassFolder, grades: list[Grade]) -> None:
     _write_csv(folder.root / "grades.csv", COLUMNS, map(_line, grades))
     for lesson, group in groupby(grades, lambda grade: grade.lesson):
         rows = list(group)
-        questions = rows[0].result.questions
+        questions = all_questions(rows)
         header = ["student", "status", *(f"{q.title} ({q.points:g})" for q in questions), "score"]
         lines = (
             [g.student, g.status, *(g.marks[q.id].score if g.marks else None for q in questions), g.score]
@@ -27,12 +27,11 @@ def write_tables(folder: ClassFolder, grades: list[Grade]) -> None:
 
 
 def _line(grade: Grade) -> list[object]:
-    notes = [note.text for note in (*grade.notes, *grade.result.withdrawn)]
-    notes = [hold.text for hold in grade.holds] + notes
+    notes = [hold.text for hold in grade.holds] + [note.text for note in grade.notes]
     if grade.shares_id_with:
         notes.append(f"Typed the same id, {grade.result.typed_id}, as {', '.join(grade.shares_id_with[:5])}.")
     attempt = grade.history and grade.history.current
-    about = [attempt.name, grade.result.typed_id, attempt.time[:19]] if attempt else ["", "", ""]
+    about = [attempt.name, grade.result.typed_id, attempt.handed_in] if attempt else ["", "", ""]
     return [grade.student, grade.lesson, grade.score, grade.points, grade.status, " ".join(notes), *about]
 
 

@@ -6,35 +6,38 @@ from dataclasses import replace
 from ridgelib.answers import Question
 from ridgelib.answers.verdicts import Verdict, total
 
-from ..course.lesson import Lesson
+from ..course.editions import AsGiven
 from ..course.notebook import Cell
 from ..course.notes import Hold, Note
-from ..course.results import Result, solutions
+from ..course.results import QuestionResult, Result, solutions
 from ..sandbox.launcher import Launcher
 from ..sandbox.session import Session
+from . import holds
 from .answer_digests import answer_digests
-from .holds import holds
 from .rebuild import rebuild
 from .run import Collected, Run, modules_to_load
+from .saved_checks import SavedCheck, saved_check
 
 
-def score(lesson: Lesson, submitted: list[Cell], launcher: Launcher) -> tuple[Result, list[Cell]]:
-    """The result, and the notebook as it was run. Raises Unsure if the run cannot be trusted."""
-    result = Result.empty(lesson)
-    cells, result.notes = rebuild(lesson, submitted)
+def score(
+    given: AsGiven, submitted: list[Cell], launcher: Launcher, enclosed: Cell | None = None
+) -> tuple[Result, list[Cell]]:
+    """The result, and the notebook as it was run. Raises Unsure if the run cannot be trusted.
+
+    `enclosed` shows the other files that were handed in, and is put after the written answer.
+    """
+    lesson, result = given.lesson, Result.empty(given.lesson)
+    cells, repairs = rebuild(lesson, submitted, given.earlier_lines)
+    written = [i for i, cell in enumerate(cells) if cell.role == "written"]
+    if enclosed and written:
+        cells.insert(written[0] + 1, enclosed)
+    result.holds = [*given.holds, *holds.instructors_copy(submitted)]
     with closing(Session(launcher, modules_to_load(lesson), lesson.data_files)) as session:
         run = Run(lesson, cells, session)
-        result.notes += run.notes
+        result.notes = given.notes + repairs + run.notes
         for outline in (question for question in result.questions if not question.written):
-            question, answers = lesson.questions[outline.id], run.at_check[outline.id]
-            outline.verdicts = _with_errors(_mark(question, outline.id, run, result), answers)
-            outline.automatic = total(outline.verdicts)
-            result.holds += holds(outline, answers, cells)
-            if question.pools and answers.usable("student_id"):
-                result.typed_id = answers.readings["student_id"].text
-            for name in session.stopped_functions.keys() & question.parts:
-                text = f"In {outline.title}: {session.stopped_functions[name].problem}"
-                result.notes.append(Note("stopped", text))
+            _mark(outline, run, submitted, result)
+            result.holds += holds.other_question(outline, given, submitted)
     for name in sorted(session.restored):
         text = f"The name `{name}` was reused, and was set back for code that needed it."
         result.notes.append(Note("name_restored", text))
@@ -49,26 +52,75 @@ def score(lesson: Lesson, submitted: list[Cell], launcher: Launcher) -> tuple[Re
     return result, cells
 
 
-def _mark(question: Question, check: str, run: Run, result: Result) -> list[Verdict]:
-    """The answer at the check counts. Only where that is unusable is one taken from the end of the notebook."""
-    answers = run.at_check[check]
-    verdicts = question.mark(answers)
-    names = [*answers.readings, *answers.outcomes]
+def _mark(outline: QuestionResult, run: Run, submitted: list[Cell], result: Result) -> None:
+    """One answer counts for each part: the first usable one, whether or not it is right.
+
+    The order is the run at the check, then the student's saved check, then the run at the end of the notebook.
+    """
+    question, answers = run.lesson.questions[outline.id], run.at_check[outline.id]
+    saved, names = saved_check(question, submitted), [*answers.readings, *answers.outcomes]
+    for name in (name for name in names if not answers.usable(name)):
+        if reading := saved.reading(name, question, run.session):
+            answers.take(name, Collected({name: reading}))
+            text = f"`{name}` could not be worked out here, so the value that your own check read was marked."
+            result.notes.append(Note("saved_check", text))
     unusable = [name for name in names if not answers.usable(name)]
-    # A function may need a helper that is defined further down.
-    changed = run.set_later[check] & set(names) or answers.outcomes.keys() & set(unusable)
-    if not changed or all(verdict.state == "right" for verdict in verdicts):
-        return verdicts
-    at_end = run.collect(question)
-    for name in filter(at_end.usable, unusable):
-        answers.take(name, at_end)
-        result.notes.append(Note("below_check", f"`{name}` was taken from below its check."))
-    verdicts = question.mark(answers)
-    for first, last in zip(verdicts, question.mark(at_end), strict=True):
+    # A function that failed may have needed a helper from further down.
+    raised = [
+        name
+        for name in unusable
+        if any(o.error == "NameError" for o in answers.outcomes.get(name, {}).values())
+    ]
+    at_end = run.collect(question) if raised or run.set_later[outline.id] & set(names) else None
+    for name in unusable:
+        if at_end and at_end.usable(name):
+            answers.take(name, at_end)
+            result.notes.append(Note("below_check", f"`{name}` was taken from below its check."))
+    outline.verdicts = _with_errors(question.mark(answers), answers)
+    outline.automatic = total(outline.verdicts)
+    if question.pools and answers.usable("student_id"):
+        result.typed_id = answers.readings["student_id"].text
+    if all(verdict.state == "right" for verdict in outline.verdicts):
+        return
+    for name in run.session.stopped_functions.keys() & question.parts:
+        result.notes.append(
+            Note("stopped", f"In {outline.title}: {run.session.stopped_functions[name].problem}")
+        )
+    result.holds += holds.unusable_answers(outline, question, answers, saved, run)
+    result.holds += _rival_answers(outline, question, answers, saved, at_end, run.session)
+
+
+def _rival_answers(
+    outline: QuestionResult,
+    question: Question,
+    answers: Collected,
+    saved: SavedCheck,
+    at_end: Collected | None,
+    session: Session,
+) -> list[Hold]:
+    """Another answer never earns a mark by itself. Where it may be the one that was meant, a person decides."""
+    found, seen = [], answers.copy()
+    for name in saved.current | {"student_id"}:
+        if reading := saved.reading(name, question, session):
+            seen.readings[name] = reading
+    if question.pools and seen.readings["student_id"].text != answers.readings["student_id"].text:
+        text = f"The student id was changed after {outline.title} was checked, so its numbers are not known."
+        return [Hold("other_id", text)]
+    if seen.readings != answers.readings:
+        for ours, theirs in zip(outline.verdicts, question.mark(seen), strict=True):
+            if theirs.earned > ours.earned:
+                text = f"`{ours.part}` had one value for the student, and has another when run from the top."
+                found.append(Hold("differs_here", text))
+    for first, last in zip(
+        outline.verdicts, question.mark(at_end) if at_end else outline.verdicts, strict=True
+    ):
         if last.earned > first.earned:
-            text = f"`{first.part}` has one answer above its check and a better one below it."
-            result.holds.append(Hold("two_answers", text))
-    return verdicts
+            found.append(
+                Hold(
+                    "two_answers", f"`{first.part}` has one answer above its check and a better one below it."
+                )
+            )
+    return found
 
 
 def _with_errors(verdicts: list[Verdict], answers: Collected) -> list[Verdict]:

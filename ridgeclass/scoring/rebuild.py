@@ -11,10 +11,10 @@ from ..course.statements import parse, reads, sets, statements
 SCENERY = ("given", "illustration", "text")
 
 
-def rebuild(lesson: Lesson, submitted: list[Cell]) -> tuple[list[Cell], list[Note]]:
+def rebuild(lesson: Lesson, submitted: list[Cell], earlier_lines: set[str]) -> tuple[list[Cell], list[Note]]:
     """The cells to grade, and a note for each repair."""
     notes: list[Note] = []
-    cells = _join_split_code([replace(cell) for cell in submitted], notes)
+    cells = _join_split_code([_as_now(cell, lesson, earlier_lines) for cell in submitted], notes)
     cells = _match(lesson, cells, notes)
     present = {cell.slot.id for cell in cells if cell.slot}
     for graded in lesson.graded:
@@ -22,6 +22,20 @@ def rebuild(lesson: Lesson, submitted: list[Cell]) -> tuple[list[Cell], list[Not
             text = f"Not in the notebook that was handed in: {lesson.heading(graded)}."
             notes.append(Note("question_absent", text))
     return _merge(lesson, cells, notes), list(dict.fromkeys(notes))
+
+
+def _as_now(cell: Cell, lesson: Lesson, earlier_lines: set[str]) -> Cell:
+    """A copy of the cell. One of ours that is as it was in an earlier edition is brought up to date."""
+    if not (earlier_lines and lines([cell.source]) <= earlier_lines and cell.source.strip()):
+        return replace(cell)
+    slot = next((slot for slot in lesson.slots if slot.id in cell.ids), None)
+    if slot and slot.role in ("answer", "written"):
+        return replace(cell)
+    return (
+        replace(cell, source=slot.released)
+        if slot
+        else replace(cell, source="" if cell.kind == "markdown" else cell.source)
+    )
 
 
 def _join_split_code(cells: list[Cell], notes: list[Note]) -> list[Cell]:
@@ -63,10 +77,15 @@ def _match(lesson: Lesson, cells: list[Cell], notes: list[Note]) -> list[Cell]:
             if cell.kind != slot.kind and (cell is winner or slot.kind == "markdown"):
                 cell.kind = slot.kind
                 notes.append(Note("type_restored", f"The type of {lesson.label(slot)} was changed back."))
-    known = lines(slot.released for slot in lesson.slots if slot.role in ("check", "text"))
     # Pieces of our own cells, left over from a split, are not the student's work.
+    pieces = {
+        "code": lines(slot.released for slot in lesson.slots if slot.role == "check"),
+        "markdown": lines(slot.released for slot in lesson.slots if slot.role == "text"),
+    }
     cells = [
-        c for c in cells if c.slot or (id(c) not in copies and (c.images or not lines([c.source]) <= known))
+        c
+        for c in cells
+        if c.slot or (id(c) not in copies and (c.images or lines([c.source]) - pieces[c.kind]))
     ]
 
     for slot in lesson.slots:

@@ -8,8 +8,6 @@ from ridgelib.answers import Question
 from ridgelib.answers.calls import Outcome
 from ridgelib.answers.forms import NOT_ANSWERED, Form, Reading
 from ridgelib.answers.functions import FunctionPart
-from ridgelib.answers.own import ID
-from ridgelib.answers.values import ValuePart
 
 from ..course.lesson import Lesson
 from ..course.notebook import Cell
@@ -35,6 +33,9 @@ class Collected:
     def call(self, name: str, arguments: tuple[Any, ...]) -> Outcome:
         return self.outcomes[name][id(arguments)]
 
+    def copy(self) -> "Collected":
+        return Collected(dict(self.readings), dict(self.outcomes), dict(self.errors))
+
     def usable(self, name: str) -> bool:
         if name in self.readings:
             return not self.readings[name].problem
@@ -51,7 +52,7 @@ class Collected:
 class Run:
     def __init__(self, lesson: Lesson, cells: list[Cell], session: Session):
         """Also fills in each cell's outputs."""
-        self.lesson, self.session = lesson, session
+        self.lesson, self.cells, self.session = lesson, cells, session
         self.at_check: dict[str, Collected] = {}
         self.set_later: dict[str, set[str]] = {}  # by check: the names that the student's cells set below it
         self.failed: dict[str, CellError] = {}  # names whose last assignment did not finish
@@ -76,8 +77,7 @@ class Run:
 
     def collect(self, question: Question) -> Collected:
         found, session = Collected(), self.session
-        forms = {name: part.form for name, part in question.parts.items() if isinstance(part, ValuePart)}
-        for name, form in (forms | {"student_id": ID} if question.pools else forms).items():
+        for name, form in question.forms.items():
             found.readings[name] = (
                 Reading(problem=NOT_ANSWERED) if name in self.unknown else session.read(name, form)
             )

@@ -124,8 +124,31 @@ def test_a_maximum_that_cannot_be_read_is_never_guessed(course):
             filled(course, text.format(maximum).encode())
 
 
-@pytest.mark.parametrize("title", ["Tiny quiz", "Lesson 7 reading"])
+@pytest.mark.parametrize(
+    "title", ["Tiny quiz", "Lesson 7 reading", "Lesson 7", "Essay: tiny genomes", "Tiny 2"]
+)
 def test_another_assignments_scores_are_not_overwritten_on_a_guess(course, title):
     course.grade(course.zip({"s_1_5_x.ipynb": worked(course.lesson)}))
     with pytest.raises(Refusal, match="not clear which column"):
         filled(course, f"Student,ID,{title} (1),Homework (2)\nPoints Possible,,5,13\ns,1,3,\n".encode())
+
+
+def test_an_only_column_is_not_taken_for_granted(course):
+    course.grade(course.zip({"s_1_5_x.ipynb": worked(course.lesson)}))
+    with pytest.raises(Refusal, match="not clear which column"):
+        filled(course, b"Student,ID,Essay (1)\nPoints Possible,,5\ns,1,\n")
+
+
+def test_a_moodle_group_is_not_the_participant_who_has_its_number(course):
+    course.grade(course.zip({"Team Red_11_assignsubmission_file/x": worked(course.lesson)}))
+    text = "Identifier,Full name,{},Grade,Maximum Grade\nParticipant 11,A,Team Blue,,13\nParticipant 12,B,Team Red,@,13\nParticipant 13,C,Team Red,@,13\n"
+    for heading, score in (("Group", "10"), ("Something else", "")):
+        sheet = text.format(heading)
+        assert filled(course, sheet.replace("@", "").encode())[0].decode() == sheet.replace("@", score)
+
+
+@pytest.mark.parametrize(("folder", "name"), [("Participant_4", ""), ("Zoe ONeil_4", "Zoë O'Neil")])
+def test_moodle_names_as_its_downloads_write_them(course, folder, name):
+    course.grade(course.zip({f"{folder}_assignsubmission_file/x": worked(course.lesson)}))
+    text = f"Identifier,Full name,Grade,Maximum Grade\nParticipant 4,{name},,13\n"
+    assert b",10,13" in filled(course, text.encode())[0]

@@ -72,8 +72,8 @@ def test_editing_the_lesson_regrades_and_keeps_manual_marks(course):
         "f", "more = ...", "more = 1", 'check.number("more", points=2)', 'check.key("more", 1)'
     )
     tiny.write_lesson(source, tiny.cells("1/7") + extra)
-    assert [course.grade()["s_1"][column] for column in ("score", "max_score")] == ["13", "15"]
-    assert "may never have seen" in (course.root / "report.html").read_text(encoding="utf-8")
+    assert [course.grade()["s_1"][column] for column in ("score", "max_score")] == ["13", "13"]
+    assert "Question f was added after this copy was handed out" in course.report()
     tiny.write_lesson(source, [cell for cell in tiny.cells("1/7") if cell.id[0] != "b"])
     assert [course.grade()["s_1"][column] for column in ("score", "max_score")] == ["11", "11"]
     with book(course) as gradebook:

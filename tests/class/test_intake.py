@@ -5,9 +5,12 @@ import itertools
 import json
 import os
 import shutil
+import subprocess
+import sys
 import zipfile
 
 import pytest
+from nbgrader.api import Gradebook
 
 from ridgeclass.authoring.simulate import Student
 from ridgeclass.authoring.student_copy import as_file
@@ -299,3 +302,40 @@ def test_each_lesson_that_was_answered_is_graded(course):
     files = {f"s_{i}_1_x.ipynb": worked(course.lesson) for i in (1, 2, 3)} | {"s_1_2_y.ipynb": worked(other)}
     scores = course.scores(course.zip(files))
     assert [scores[name] for name in ("s_1", "s_2", f"s_1/{other.name}")] == ["10", "10", "19"]
+
+
+def test_a_time_is_recorded_only_when_it_is_the_students(course):
+    course.grade()
+    with Gradebook(f"sqlite:///{course.root / 'gradebook.db'}") as book:
+        book.update_or_create_assignment(NAME, duedate="2027-01-04")
+    names = ["a_1_1_x", "B_2_assignsubmission_file_/x", "c/x", "H_d_attempt_2027-01-05-09-00-00_x", "e/x"]
+    files = dict.fromkeys(names, worked(course.lesson)) | {"e/timestamp.txt": "2027-01-04 00:30 +01:00"}
+    grades = course.grade(course.zip(files))
+    times = {"a_1": "", "B": "", "c": "", "d": "2027-01-05T09:00:00", "e": "2027-01-03T23:30:00"}
+    assert {student: row["submitted"] for student, row in grades.items()} == times
+    assert [student for student in grades if "late" in course.kinds[student]] == ["d"]
+
+
+@pytest.mark.parametrize(
+    ("first", "score"),
+    [
+        ("03/02/2027", "held"),
+        ("10:30", "held"),
+        ("3 Feb 2027", "8"),
+        ("2027-02-03", "8"),
+        ("02/02/2027", "8"),
+    ],
+)
+def test_a_timestamp_is_never_read_on_a_guess(course, first, score):
+    early = course.zip({"s/x": worked(course.lesson), "s/timestamp.txt": first})
+    late = course.zip({"s/x": worked(course.lesson, share=1), "s/timestamp.txt": "13/02/2027"})
+    assert course.scores(early, late) == {"s": score}
+
+
+def test_any_name_is_graded_without_utf8_mode(course):
+    download = course.zip({"李 Zoë_1_assignsubmission_file_/x": worked(course.lesson)})
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run(
+        [sys.executable, "-m", "ridgeclass", "grade", course.root, download], env=plain, check=True
+    )
+    assert course.grades()["李 Zoë"]["score"] == "10"

@@ -1,10 +1,8 @@
 """Feedback, the report and Formgrader, as people see them."""
 
-import os
+import base64
+import io
 import re
-import signal
-import subprocess
-import sys
 import zipfile
 
 import numpy as np
@@ -14,8 +12,8 @@ from ridgeclass.course import safe_html
 from ridgeclass.pipeline import stored_grades
 from ridgeclass.reports.class_report import item_statistics
 
-from ..courses import LESSONS, command
-from ..tiny import MODEL, NAME, both, insert, worked
+from ..courses import LESSONS, command, write_zip
+from ..tiny import MODEL, NAME, at, both, insert, worked
 
 RUN = "window.ran=1"
 MARKUP = (
@@ -75,14 +73,6 @@ def test_feedback_names_the_slip_and_shows_keys_only_on_request(course):
     )
 
 
-def test_nbgraders_own_feedback_leaves_out_the_rubric(course):
-    course.grade(course.zip({"s/x.ipynb": worked(course.lesson, written="My words.")}))
-    subprocess.run(
-        [sys.executable, "-m", "nbgrader", "generate_feedback", NAME, "--force"], cwd=course.root, check=True
-    )
-    assert "My words." in course.feedback("s") and MODEL not in course.feedback("s")
-
-
 def test_every_formula_in_the_lessons_is_typeset():
     for lesson in LESSONS.values():
         for slot in (slot for slot in lesson.slots if slot.kind == "markdown"):
@@ -135,38 +125,44 @@ def test_the_report_counts_mistakes_and_unrecognised_answers(course):
     ]
 
 
-def test_a_mark_and_a_comment_from_formgrader_reach_the_export(course, browser, tmp_path):
-    course.grade(course.zip({"s_1_1_x.ipynb": hostile(course.lesson)}))
-    mark = [sys.executable, "-m", "ridgeclass", "mark", course.root, "--no-browser", "--port=0"]
-    environment = os.environ | {"JUPYTER_RUNTIME_DIR": str(tmp_path / "runtime")}
-    server = subprocess.Popen(
-        mark, stderr=subprocess.PIPE, text=True, env=environment, start_new_session=True
-    )
-    try:
-        address = next(
-            found[0]
-            for line in server.stderr
-            if (found := re.search(r"http://127\S+:[1-9]\d+/\S+token=\w+", line))
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+PICTURES = {
+    "![](<attachment:my work.png>)": "my work.png",
+    "![](attachment:my%20work.png)": "my work.png",
+    "![](attachment:work(1).png)": "work(1).png",
+    '<img src="attachment:a.png" width=400>': "a.png",
+    "YOUR ANSWER HERE": "forgotten.png",
+    f"![image.png](data:image/png;base64,{PNG})": None,
+    f'<img src="data:image/png;base64,{PNG}">': None,
+}
+
+
+def test_the_marker_sees_a_picture_however_it_was_put_in(course):
+    files = {}
+    for i, (text, name) in enumerate(PICTURES.items()):
+        attachments = {name: {"image/png": PNG}} if name else {}
+        files[f"s{i}/x"] = worked(
+            course.lesson, lambda c, a=attachments: c[at(c, "w")].update(attachments=a), text
         )
-        page = browser.new_page()
-        page.route(re.compile(r"https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
-        page.goto(address)
-        page.get_by_role("link", name=NAME).click()
-        page.wait_for_url(f"**/gradebook/{NAME}*")
-        page.locator("tbody").get_by_role("link", name=NAME).click()
-        page.get_by_role("link", name="Submission #1").click()
-        page.wait_for_function("window.formgrader?.grades?.loaded && formgrader.comments?.loaded")
-        assert_inert(page)
-        assert "Visible words" in page.inner_text("body") and MODEL in page.inner_text("body")
+    beside = {"x.ipynb": worked(course.lesson), "photos/IMG 1.PNG": base64.b64decode(PNG)}
+    files["zipped/x.zip"] = write_zip(io.BytesIO(), beside).getvalue()
+    for student, row in course.grade(course.zip(files)).items():
+        formgrader = (course.root / "autograded" / student / NAME / f"{NAME}.ipynb").read_text()
+        assert row["status"] == "needs_marking", student
         assert (
-            course.scores(course.zip({"t_2_1_x.ipynb": worked(course.lesson)}))["t_2"] == "10"
-        )  # while it is open
-        for field, text in (("input#w", "2.5"), ("textarea#w-comment", "Say <b>why</b>.")):
-            with page.expect_response(lambda response: response.request.method == "PUT"):
-                page.fill(field, text)
-                page.locator(field).blur()
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)
-    command("export", course.root)
-    assert (course.grades()["s_1"]["score"], course.grades()["s_1"]["status"]) == ("10.5", "graded")
-    assert "Say &lt;b&gt;why&lt;/b&gt;." in course.feedback("s_1")
+            formgrader.count(PNG) == course.feedback(student).count(f'src="data:image/png;base64,{PNG}"') == 1
+        )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "So\n\\begin{align*}\na &= b_1 * c_2 \\\\\n&= d^* * e\n\\end{align*}",
+        "$$\\begin{aligned} a &= b \\\\ &= c \\end{aligned}$$",
+        "So $$\n\\begin{split}\na &= b \\\\\n\n- c &= d\n\\end{split}\n$$ holds.",
+        "\\begin{equation}\\begin{pmatrix} a & b \\\\ c & d \\end{pmatrix}\\end{equation}",
+    ],
+)
+def test_latex_environments_are_typeset(text):
+    page = safe_html.with_pictures(text, {}, by_student=True)
+    assert page.count("<mtr>") == 2 and not re.search(r"\\|\$|&amp;|<em>|<li>", page)

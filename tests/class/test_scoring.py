@@ -8,7 +8,8 @@ import nbformat
 import pytest
 
 from ridgeclass.authoring.simulate import Student, code_cell, fallible
-from ridgeclass.course.notebook import read_cells
+from ridgeclass.course.editions import AsGiven
+from ridgeclass.course.notebook import read_notebook
 from ridgeclass.scoring.marks import score
 
 from ..courses import LESSONS
@@ -19,7 +20,7 @@ OTHER = {cell["id"]: cell for cell in Student("other").cells(LESSONS["02-svd-shr
 
 
 def run(lesson, launcher, data):
-    result, cells = score(lesson, read_cells(data), launcher)
+    result, cells = score(AsGiven(lesson), read_notebook(data).cells, launcher)
     result.cells, result.verdicts = cells, [v for question in result.questions for v in question.verdicts]
     result.total = sum(verdict.earned for verdict in result.verdicts)
     return result
@@ -147,6 +148,9 @@ PLAIN = {
     "illustration replaced": both(insert("figure", "figure_value = 5"), delete("figure"), retype("b", "length = figure_value")),
     "answer retyped under its blank": both(retype("a", "share = ..."), insert("a-check", "share = 5 / 6")),
     "name reused after its check": insert("b", "share = 0.5"),
+    "a line that the lesson's text quotes": both(insert("b", "five = 5"), retype("b", "length = five")),
+    "a costly try below a right function": append("c", "np.ones((60_000, 60_000))"),
+    "a picture pasted as Colab does": append("a-text", f"![](data:image/png;base64,{'A' * 2_400_000})"),
     "answer that warns": retype("c", "def double(x):\n    np.log(0)\n    return np.add(x, x)"),
     "answer reads an illustration": retype("b", "length = figure_value - 2"),
     "answer shadows a builtin on purpose": both(insert("b", "sum = 10"), retype("b", "length = sum / 2")),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,7 @@ def test_marks_agree(name, tmp_path, fresh_class, launcher):
     printed = Student("p", {key: f"{key} = {value!r}" for key, value in PRINTED.items()})
     nonsense = Student("n", {key: f"{key} = {NONSENSE[i % 5]}" for i, key in enumerate(answered)})
     work = {
-        "solutions": lesson.path.read_bytes(),
+        "solutions": re.sub(rb"### (BEGIN|END)", b"#", lesson.path.read_bytes()),  # or we would hold it
         "blank": Student("", blank=True).notebook(lesson, without_figures),
         "nonsense": nonsense.notebook(lesson, without_figures),
         "fallible": fallible(lesson, "f", 0.5).notebook(lesson, without_figures),

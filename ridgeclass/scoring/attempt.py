@@ -1,0 +1,64 @@
+"""Grade a student's latest attempt at a lesson."""
+
+import base64
+from dataclasses import replace
+from pathlib import Path
+
+from ridgelib.answers.verdicts import total
+
+from ..course.attempts import History
+from ..course.editions import Editions
+from ..course.folder import ClassFolder, digest
+from ..course.lesson import Lesson
+from ..course.notebook import PICTURE_TYPES, Cell, read_notebook
+from ..course.notes import Note
+from ..course.results import Result
+from ..sandbox.launcher import Launcher
+from .marks import score
+
+MOST_PICTURE_BYTES = 30 * 2**20
+
+
+def grade_attempt(
+    folder: ClassFolder, editions: Editions, history: History, launcher: Launcher
+) -> tuple[Result, list[Cell]]:
+    """The result, and the notebook as it was run, which has no cells if no file could be read."""
+    result, cells, decision = Result.empty(editions.current), list[Cell](), history.decided
+    if path := history.notebook(folder):
+        data = path.read_bytes()
+        submission = read_notebook(data)
+        enclosed = _enclosed([path.with_name(name) for name in history.current.enclosures])
+        result, cells = score(editions.as_given(submission), submission.cells, launcher, enclosed)
+        result.notebook = (
+            digest([digest(data), enclosed.images]) if enclosed and enclosed.images else digest(data)
+        )
+        _to_current_points(result, editions.current)
+    if decision and cells:
+        result.holds = [] if decision.accepted else result.holds
+        result.notes.append(Note("reviewed", "The instructor reviewed this submission."))
+    else:
+        result.holds = history.holds() + result.holds
+    return result, cells
+
+
+def _enclosed(paths: list[Path]) -> Cell | None:
+    """A cell that shows the pictures handed in beside the notebook, and names the other files."""
+    cell, room = Cell("markdown", ""), MOST_PICTURE_BYTES
+    for path in paths:
+        mime, room = PICTURE_TYPES.get(path.suffix[1:].lower()), room - path.stat().st_size
+        if mime and room > 0:
+            cell.images[path.name] = f"data:{mime};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        cell.source += f"Handed in with the notebook: `{path.name}`\n\n"
+    return cell if paths else None
+
+
+def _to_current_points(result: Result, current: Lesson) -> None:
+    """An earlier version of a question counts for what the question is worth now."""
+    points = {slot.id: slot.points for slot in current.graded}
+    for question in (question for question in result.questions if question.points != points[question.id]):
+        factor = points[question.id] / question.points if question.points else 0
+        question.points = points[question.id]
+        question.verdicts = [
+            replace(v, earned=v.earned * factor, points=v.points * factor) for v in question.verdicts
+        ]
+        question.automatic = total(question.verdicts) if question.verdicts else question.automatic

@@ -1,0 +1,40 @@
+"""Run a notebook as a student would, in IPython, and save its outputs as an editor does."""
+
+import json
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+CONTEXT = multiprocessing.get_context("forkserver")
+CONTEXT.set_forkserver_preload(["IPython.core.interactiveshell", "ridgelib.answers", __name__])
+
+
+def execute(data, before="", first=(), order=None):
+    """`before` is code for the student's computer alone. The cells at `first` run before the rest."""
+    notebook = json.loads(data)
+    positions = order(notebook["cells"]) if order else [*first, *range(len(notebook["cells"]))]
+    with ProcessPoolExecutor(1, CONTEXT) as pool:
+        return pool.submit(_execute, notebook, before, positions).result()
+
+
+def _execute(notebook, before, positions):
+    from IPython.core.interactiveshell import InteractiveShell
+    from IPython.utils.capture import capture_output
+    from traitlets.config import Config
+
+    shell = InteractiveShell.instance(config=Config({"HistoryManager": {"hist_file": ":memory:"}}))
+    exec(before, {})
+    for cell in (notebook["cells"][i] for i in positions if notebook["cells"][i]["cell_type"] == "code"):
+        cell["execution_count"] = shell.execution_count
+        with capture_output() as captured:
+            done = shell.run_cell("".join(cell["source"]), store_history=True)
+        cell["outputs"] = [
+            {"output_type": "display_data", "data": o.data, "metadata": {}} for o in captured.outputs
+        ]
+        if done.result is not None:
+            data, _ = shell.display_formatter.format(done.result)
+            cell["outputs"].append({"output_type": "execute_result", "data": data, "metadata": {}})
+        if error := done.error_before_exec or done.error_in_exec:
+            cell["outputs"].append(
+                {"output_type": "error", "ename": type(error).__name__, "evalue": "", "traceback": []}
+            )
+    return json.dumps(notebook).encode()
