@@ -25,7 +25,7 @@ app = typer.Typer(
 Class = Annotated[Path, typer.Argument(metavar="CLASS", help="The class folder.", show_default=False)]
 Unconfined = Annotated[
     bool,
-    typer.Option("--unconfined", help="Run student code with your own rights. Needed on macOS and Windows."),
+    typer.Option("--unconfined", help="Run student code with your own rights. Needed on Windows."),
 ]
 DEMO = Path("demo-class")
 
@@ -43,12 +43,17 @@ def demo(
     """Make a class of simulated students, grade it, and say what to open."""
     from .authoring.demo import LESSON, is_untouched_demo, seal, write_download
     from .authoring.new_class import new_class
-    from .sandbox import confinement
+    from .sandbox.confinement import CannotConfine
 
     if is_untouched_demo(directory):
         shutil.rmtree(directory)
     folder = new_class(directory)
-    grade(directory, [write_download(folder, students)], unconfined=bool(confinement.unavailable()))
+    download = write_download(folder, students)
+    try:
+        grade(directory, [download])
+    except CannotConfine as refusal:
+        say(f"The simulated students run unconfined. For real ones `grade` would stop, as {refusal.cause}.")
+        grade(directory, [download], unconfined=True)
     seal(directory)
     student = "simulatedmistakes_1002" if students > 1 else "simulatedperfect_1001"
     say(f"A feedback page: {folder.feedback_page(student, LESSON)}")
@@ -206,7 +211,7 @@ def _opened(root: Path) -> Iterator[ClassFolder]:
 def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: bool) -> None:
     from .sandbox.launcher import Launcher
 
-    with Launcher(course.limits, not unconfined) as launcher:  # it warms up while nbgrader is imported
+    with Launcher(course.limits, not unconfined, course.root) as launcher:  # warms up while nbgrader loads
         from . import pipeline
         from .reports.summary import summary
 

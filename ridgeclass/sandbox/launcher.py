@@ -1,11 +1,13 @@
 """Start the worker processes that run student code."""
 
+import contextlib
 import os
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
+import weakref
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,7 +15,8 @@ import psutil
 
 from ..course import Refusal
 from ..course.folder import COMMAND, Limits, write
-from . import confinement
+from . import confinement, probe
+from .confinement import CannotConfine
 from .process import Process, Stopped, Unsure
 
 CAN_FORK = sys.platform == "linux"
@@ -35,16 +38,19 @@ ENVIRONMENT = {
 class Launcher:
     """Forks each process from one that has imported the libraries and has never held a key or a submission."""
 
-    def __init__(self, limits: Limits, confined: bool):
+    def __init__(self, limits: Limits, confined: bool, private: Path | None = None):
+        """`private` is a folder that workers must be shown not to reach, whatever drive it is on."""
         if confined and (reason := confinement.unavailable()):
-            raise Refusal(
-                f"Nothing was run, because student code cannot be confined here: {reason}. Grade on a recent "
-                "Linux, or in WSL 2 on Windows. Or pass --unconfined, which lets each submission do "
-                "whatever you can do on this computer."
-            )
-        self.limits, self.confined = limits, confined
+            raise CannotConfine(reason)
+        self.limits, self.confined, self.readable = limits, confined, confinement.readable()
+        self.cleanup = contextlib.ExitStack()
         self.home = tempfile.TemporaryDirectory(prefix="ridgelib-", ignore_cleanup_errors=True)
-        self.lock, self.server = threading.Lock(), None
+        self.cleanup.enter_context(self.home)
+        self.private = private or Path(self.home.name)
+        self.bait: probe.Bait | None = None  # set once the trial has passed
+        self.processes = weakref.WeakSet[Process]()
+        self.lock, self.trial_lock = threading.Lock(), threading.Lock()
+        self.closed, self.server = False, None
         if CAN_FORK:
             self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
@@ -56,37 +62,96 @@ class Launcher:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-        self.home.cleanup()
+        self.cleanup.close()
 
     def close(self) -> None:
-        if self.server:
-            self.control.close()  # the server then kills its whole process group
-            self.server.wait()
+        """Kill every worker, and start no more."""
+        with self.lock:
+            self.closed = True
+            for process in self.processes:
+                process.kill()
+            if self.server:
+                self.control.close()  # the server then kills its whole process group
+                self.server.wait()
 
-    def launch(self, modules: list[str], files: dict[str, bytes]) -> "Process":
-        scratch = tempfile.TemporaryDirectory(dir=self.home.name, ignore_cleanup_errors=True)
-        for name, data in files.items():
-            write(Path(scratch.name, name), data)
+    def launch(self, modules: list[str], files: dict[str, bytes]) -> Process:
+        with self.trial_lock:
+            if self.confined and not self.bait:
+                try:
+                    self._trial()
+                    self.bait = self.cleanup.enter_context(probe.bait(Path(self.home.name)))
+                except OSError as error:
+                    raise CannotConfine(
+                        f"no file and listener could be made to try it on ({error})"
+                    ) from None
+        return self._start(modules, files, self.bait)
+
+    def _trial(self) -> None:
+        """Spend one worker on showing that confinement closes the private folder, and lets a lesson run."""
+        with probe.bait(self.private) as bait:
+            self._start([], {}, bait, probe.LESSON if self.server else probe.WHOLE_LESSON).close()
+
+    def _start(
+        self,
+        modules: list[str],
+        files: dict[str, bytes],
+        bait: probe.Bait | None,
+        trial: str = "",
+        again: bool = False,
+    ) -> Process:
         try:
+            with contextlib.ExitStack() as on_failure:
+                process = self._spawn(modules)
+                on_failure.callback(process.close)
+                for name, data in files.items():
+                    write(Path(process.scratch.name, name), data)
+                process.ask("start", process.scratch.name, self.limits, watched=False)
+                if bait and (cause := self._confine(process, bait, trial)):
+                    places = [*self.readable, Path(self.home.name), self.private]
+                    raise CannotConfine(cause, confinement.windows_drive_advice(places))
+                on_failure.pop_all()
+                return process
+        except Stopped as stopped:
+            if not again:  # it may have been killed from outside
+                return self._start(modules, files, bait, trial, again=True)
+            if bait:
+                raise CannotConfine(f"a worker {stopped} twice as it started") from None
+            problem = f"it {stopped} twice"
+        except (OSError, ValueError, psutil.Error, Unsure) as error:
+            problem = str(error)
+        raise Refusal(f"The process that runs student code could not be started: {problem}")
+
+    def _confine(self, process: Process, bait: probe.Bait, trial: str) -> str:
+        """What is wrong with the worker's confinement, or nothing."""
+        layers = confinement.layers(self.readable, Path(process.scratch.name).resolve())
+        try:
+            if allowed := process.ask("confine", layers, bait, watched=False)["allowed"]:
+                return f"a worker could still {', '.join(allowed)}"
+        except Unsure as error:
+            return f"the rules could not be applied and tried ({error})"
+        if trial and (failure := process.ask("run", trial, True, watched=False)["error"]):
+            return f"a confined worker could not do what lessons need ({failure['text']})"
+        return ""
+
+    def _spawn(self, modules: list[str]) -> Process:
+        with self.lock:
+            if self.closed:
+                raise Refusal("Grading was stopped.")
+            scratch = tempfile.TemporaryDirectory(dir=self.home.name, ignore_cleanup_errors=True)
             if self.server:
                 process = Process(*self._fork(modules), scratch, self.limits)
             else:
                 child = self._python(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
                 assert child.stdin and child.stdout
                 process = Process(child.pid, child.stdin, child.stdout, scratch, self.limits, child)
-            process.ask("start", scratch.name, self.limits, self.confined, watched=False)
-        except (OSError, ValueError, psutil.Error, Stopped, Unsure) as error:
-            raise Refusal(f"The process that runs student code could not be started: {error}") from None
-        return process
+            self.processes.add(process)
+            return process
 
     def _fork(self, modules: list[str]) -> tuple[int, IO[bytes], IO[bytes]]:
         (their_input, requests), (replies, their_output) = os.pipe(), os.pipe()
         try:
-            with self.lock:
-                socket.send_fds(
-                    self.control, [" ".join(["os", *modules]).encode()], [their_input, their_output]
-                )
-                pid = int(self.control.recv(32))
+            socket.send_fds(self.control, [" ".join(["os", *modules]).encode()], [their_input, their_output])
+            pid = int(self.control.recv(32))
         finally:
             os.close(their_input)
             os.close(their_output)

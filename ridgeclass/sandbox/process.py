@@ -7,26 +7,16 @@ import pickle
 import subprocess
 import tempfile
 import threading
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 import psutil
 
 from ..course.folder import Limits
+from .watchdog import TICK, Account, Sample, Stopped, Unsure
 
+SLEEP_IS_REPORTED = psutil.LINUX  # elsewhere psutil calls a sleeping process running
 LONGEST_REPLY = 16_000_000
-TICK = 0.2
-
-
-class Stopped(Exception):
-    """The worker died, or passed a limit. The message completes "It …"."""
-
-    def __init__(self, cause: Literal["crash", "time", "memory", "disk"], message: str):
-        super().__init__(message)
-        self.cause = cause
-
-
-class Unsure(Exception):
-    """The run went wrong in a way that may not be the student's doing."""
+OUT_OF_MEMORY = b"out of memory\n"  # a reply that takes no memory to make
 
 
 class Process:
@@ -42,12 +32,12 @@ class Process:
         self.process, self.requests, self.replies = psutil.Process(pid), requests, replies
         self.scratch, self.limits, self.child = scratch, limits, child
         self.request: object = None  # a fresh object for each request in progress
-        self.cause: Exception = Stopped("crash", "crashed Python")
+        self.ended: dict[object, Exception] = {}  # the request that the watchdog ended, and why
         self.closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def ask(self, action: str, *arguments: Any, watched: bool = True) -> dict[str, Any]:
-        self.request = object() if watched else None
+        request = self.request = object() if watched else None
         try:
             self.requests.write(pickle.dumps((action, arguments)))
             self.requests.flush()
@@ -55,8 +45,10 @@ class Process:
         except OSError:
             line = b""
         self.request = None
-        if not line:
-            raise self.cause
+        if line == OUT_OF_MEMORY:
+            raise Stopped("memory", "ran out of memory")
+        if len(line) < LONGEST_REPLY and not line.endswith(b"\n"):
+            raise self.ended.get(request, Stopped("crash", "crashed Python"))
         try:
             reply = dict(json.loads(line))
         except (ValueError, TypeError, RecursionError):
@@ -67,7 +59,7 @@ class Process:
 
     def close(self) -> None:
         self.closed.set()
-        self._kill()
+        self.kill()
         for pipe in (self.requests, self.replies):
             with contextlib.suppress(OSError):
                 pipe.close()
@@ -75,41 +67,35 @@ class Process:
             self.child.wait()
         self.scratch.cleanup()
 
-    def _family(self) -> list[psutil.Process]:
-        # On Windows a virtual environment's python.exe is only a stub, whose child does the work.
-        return [self.process, *(self.process.children(recursive=True) if self.child else [])]
-
-    def _kill(self) -> None:
+    def kill(self) -> None:
         with contextlib.suppress(psutil.Error):
             for process in self._family():
                 process.kill()
 
+    def _family(self) -> list[psutil.Process]:
+        # On Windows a virtual environment's python.exe is only a stub, whose child does the work.
+        return [self.process, *(self.process.children(recursive=True) if self.child else [])]
+
     def _watch(self) -> None:
-        """Count time spent running or asleep, but not time spent waiting for a busy processor."""
-        request, spent, waited, used, baseline = None, 0.0, 0.0, 0.0, None
+        account = Account(self.limits)
         with contextlib.suppress(psutil.Error):
             while not self.closed.wait(TICK):
-                family = self._family()
-                before, used = used, sum(sum(process.cpu_times()[:2]) for process in family)
-                if self.request is None or self.request is not request:
-                    request, spent, waited = self.request, 0.0, 0.0
-                    continue
-                asleep = used == before and family[-1].status() == psutil.STATUS_SLEEPING
-                spent, waited = spent + (TICK if asleep else used - before), waited + TICK
-                memory = sum(process.memory_info().rss for process in family)
-                baseline = baseline or min(memory, 2**28)
-                if spent > self.limits.seconds:
-                    self.cause = Stopped("time", f"ran for more than {self.limits.seconds:g} seconds")
-                elif memory - baseline > self.limits.memory_mb * 2**20:
-                    self.cause = Stopped("memory", "ran out of memory")
-                elif _size(self.scratch.name) > self.limits.disk_mb * 2**20:
-                    self.cause = Stopped("disk", f"wrote more than {self.limits.disk_mb:g} MB of files")
-                elif waited > 20 * self.limits.seconds + 60:
-                    self.cause = Unsure("a cell made no progress, perhaps because the machine was too busy")
-                else:
-                    continue
-                self._kill()
-                return
+                sample = self._sample()
+                if cause := account.step(sample):
+                    self.ended[sample.request] = cause
+                    self.kill()
+                    return
+
+    def _sample(self) -> Sample:
+        family = self._family()
+        return Sample(
+            request=self.request,
+            used=sum(sum(process.cpu_times()[:2]) for process in family),
+            sleeping=family[-1].status() == psutil.STATUS_SLEEPING if SLEEP_IS_REPORTED else None,
+            idle=psutil.cpu_times().idle,
+            memory=sum(process.memory_info().rss for process in family),
+            disk=_size(self.scratch.name),
+        )
 
 
 def _size(folder: str) -> int:

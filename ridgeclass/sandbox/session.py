@@ -1,4 +1,4 @@
-"""One submission's running notebook. If its worker dies, a new one picks up without the cell to blame."""
+"""One submission's running notebook. Code that kills its worker twice, or passes a limit, is left out."""
 
 import base64
 from dataclasses import dataclass
@@ -76,22 +76,26 @@ class Session:
             return Outcome(np.frombuffer(base64.b64decode(reply["floats"])).reshape(reply["shape"]))
         return Outcome(problem=_text(reply["problem"]), error=_text(reply["error"]))
 
-    def _ask(self, action: str, *arguments: Any) -> dict[str, Any]:
-        process = self.process or self._start()
+    def _ask(self, action: str, *arguments: Any, again: bool = False) -> dict[str, Any]:
+        replaying = self.process is None
         try:
+            process = self.process or self._start()
+            replaying = False
             reply = process.ask(action, *arguments)
         except Stopped as stopped:
+            self.close()
+            if stopped.cause == "crash" and not again:  # it may have been killed from outside
+                return self._ask(action, *arguments, again=True)
+            if replaying:
+                raise Unsure(f"a cell that had run once {stopped} the second time") from None
             raise self._count(stopped) from None
         self.restored.update(map(_text, reply.get("restored", [])[:20]))
         return reply
 
     def _start(self) -> Process:
         self.process = self.launch()
-        try:
-            for code, ours in self.history:
-                self.process.ask("run", code, ours)
-        except Stopped as stopped:
-            raise Unsure(f"a cell that had run once {stopped} the second time") from None
+        for code, ours in self.history:
+            self.process.ask("run", code, ours)
         return self.process
 
     def _count(self, stopped: Stopped) -> Exception:

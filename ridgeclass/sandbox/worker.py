@@ -27,6 +27,8 @@ from ridgelib.answers.namespace import Namespace
 
 from ..course.folder import Limits
 from . import confinement
+from .probe import Bait
+from .process import OUT_OF_MEMORY
 from .shell import Shell
 
 WARM_UP = """
@@ -43,7 +45,6 @@ class Worker:
         self.shell.execute(WARM_UP, 0)
         self.shell.reset(new_session=False)
         self.answers = Namespace(self.shell.user_ns)
-        self.confinement = confinement.Confinement()
         self.given: dict[str, Any] = {}
 
     def serve(self) -> None:
@@ -61,22 +62,26 @@ class Worker:
             try:
                 reply = getattr(self, action)(*arguments)
             except MemoryError:
+                os.write(replies.fileno(), OUT_OF_MEMORY)
                 os._exit(1)
             except Exception as error:
                 reply = {"failed": f"{type(error).__name__}: {error}"}
             replies.write(dumps(reply).encode() + b"\n")
             replies.flush()
 
-    def start(self, scratch: str, limits: Limits, confined: bool) -> dict[str, Any]:
+    def start(self, scratch: str, limits: Limits) -> dict[str, Any]:
         os.chdir(scratch)
         os.environ.update(HOME=scratch, USERPROFILE=scratch, TMPDIR=scratch)
         tempfile.tempdir, self.room = scratch, int(limits.output_kb * 1000)
         random.seed()  # forks would otherwise share a stream
         np.random.seed()
         confinement.cap(limits)
-        if confined:
-            self.confinement.apply(scratch)
         return {}
+
+    def confine(self, layers: list[confinement.Layer], bait: Bait) -> dict[str, Any]:
+        for layer in layers:
+            layer()
+        return {"allowed": bait.allowed()}
 
     def run(self, code: str, ours: bool) -> dict[str, Any]:
         variables, reused = self.shell.user_ns, self._reused()
