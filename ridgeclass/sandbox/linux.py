@@ -5,12 +5,15 @@ import errno
 import fcntl
 import os
 import socket
+import sys
 import termios
 from pathlib import Path
 
 from landlockpy import AccessFS as Access
 from landlockpy import Ruleset, abi_version, fs_for_abi, net_for_abi, scope_for_abi
 from seccompy import Action, ArgCmp, CmpOp, Filter
+
+assert sys.platform == "linux"  # mypy then skips this file elsewhere
 
 SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/share/fonts /usr/share/zoneinfo /etc/ld.so.cache /etc/localtime
     /dev/urandom /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu""".split()
