@@ -82,6 +82,7 @@ def handout(
     with _opened(folder) as course:
         path, given = handouts.handout(course, lessons or [])
     say(f"Give students {path}", f"It holds {', '.join(lesson.name for lesson in given)}.")
+    say(f"Or give them one file a lesson, which needs nothing beside it, from {course.root / 'single'}")
     for lesson in given:
         for slot in (slot for slot in lesson.slots if not slot.public and slot.released.strip()):
             start = " ".join(slot.released.split())[:50]
@@ -189,6 +190,21 @@ def export(
             say(f"{'Feedback with answers' if name in answers_for else 'Feedback'} to upload: {path}")
         if fill:
             say(*fills.fill(course, grades, fill, lesson, column))
+
+
+@app.command()
+def check(
+    notebook: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A lesson that you have worked.")
+    ],
+    with_answers: Annotated[
+        bool, typer.Option("--with-answers", help="Put keys and worked solutions in the feedback.")
+    ] = False,
+) -> None:
+    """Mark your own notebook, with no class, and write its feedback page beside it."""
+    from .authoring.self_check import self_check
+
+    say(*self_check(notebook, with_answers))
 
 
 @app.command(hidden=True)

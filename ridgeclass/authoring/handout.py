@@ -1,8 +1,6 @@
 """Write the student copies of lessons, and the zip that students are given."""
 
 import importlib.metadata
-import io
-import zipfile
 from pathlib import Path
 
 from ..course import Refusal
@@ -12,7 +10,8 @@ from ..course.lesson import Lesson, full_name
 from ..sandbox.launcher import Launcher
 from .lesson_checks import faults, refuse_malformed, refuse_unfit_for_students
 from .new_class import TEMPLATES
-from .student_copy import as_file, load_lessons
+from .single_file import library_files, set_up_cell, zipped
+from .student_copy import as_file, load_lessons, shipped_solutions
 
 TOP = "ridge-course"
 STUDENT_PACKAGES = tuple("numpy scipy sympy matplotlib ipywidgets scikit-learn pandas jupyterlab".split())
@@ -35,23 +34,17 @@ def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[Lesson]]:
             refuse_malformed(lesson)
         if found := [fault for lesson in lessons for fault in faults(lesson, launcher)]:
             raise Refusal("\n".join(found))
-    files = _environment_files()
-    files |= {
-        path.relative_to(LIBRARY.parent).as_posix(): path.read_bytes() for path in package_files(LIBRARY)
-    }
+    files = _environment_files() | library_files(package_files(LIBRARY))
     # Notebooks sit beside the library, so that `import ridgelib` needs no installing.
     for lesson in lessons:
         for name, data in _student_files(lesson).items():
             if files.setdefault(name, data) != data:
                 raise Refusal(f"Two lessons have different files called {name}. Rename one.")
-    zipped = io.BytesIO()
-    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in sorted(files.items()):
-            archive.writestr(f"{TOP}/{name}", data)
     for lesson in lessons:
         record_edition(folder, lesson)
+        write(folder.root / "single" / f"{lesson.name}.ipynb", as_file(lesson, set_up_cell(lesson)))
     release(lessons, folder.root / "release")
-    write(folder.root / "handout.zip", zipped.getvalue())
+    write(folder.root / "handout.zip", zipped({f"{TOP}/{name}": data for name, data in files.items()}))
     return folder.root / "handout.zip", lessons
 
 
@@ -67,6 +60,7 @@ def _environment_files() -> dict[str, bytes]:
     conda = "".join(f"  - {line}\n" for line in ["python>=3.11", *needed])
     texts = {
         "README.txt": (TEMPLATES / "README.txt").read_text(encoding="utf-8"),
+        "LIBRARY.md": (shipped_solutions().parent / "docs" / "library.md").read_text(encoding="utf-8"),
         "requirements.txt": "\n".join(needed) + "\n",
         "environment.yml": f"name: {TOP}\nchannels:\n  - conda-forge\n  - nodefaults\ndependencies:\n{conda}",
         # Lets a JupyterHub install the library for students, without the lessons or the grader.

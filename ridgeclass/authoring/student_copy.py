@@ -30,13 +30,15 @@ def load_lessons(source: Path) -> dict[str, Lesson]:
     return {folder.name: load_lesson(folder) for folder in folders}
 
 
-def as_file(lesson: Lesson) -> bytes:
-    """The student copy as it is handed out."""
+def as_file(lesson: Lesson, set_up: dict[str, Any] | None = None) -> bytes:
+    """The student copy as it is handed out, perhaps with one more cell before its first code."""
     import nbformat
 
     cells = [
         cell for cell, slot in zip(lesson.student_copy["cells"], lesson.slots, strict=True) if slot.public
     ]
+    if set_up:
+        cells.insert(next((i for i, cell in enumerate(cells) if cell["cell_type"] == "code"), 0), set_up)
     notebook = lesson.student_copy | {"cells": cells}
     return f"{nbformat.writes(nbformat.from_dict(notebook))}\n".encode()
 

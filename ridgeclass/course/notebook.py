@@ -20,6 +20,8 @@ PICTURE_TYPES = {ending: f"image/{ending}" for ending in ("png", "jpeg", "gif", 
     "jpg": "image/jpeg"
 }
 PICTURE = re.compile(r"data:image/(?:png|jpe?g|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]*")
+# The marks around the library, in a lesson that was handed out as a single file.
+PACKED_START, PACKED_END = "#@title Set up ridgelib.", "# End of ridgelib's set-up"
 SAVED = re.compile(rf'{ATTRIBUTE}="([^"]*)"')
 
 
@@ -102,6 +104,9 @@ def read_notebook(data: bytes) -> Submission:
 
 def _cell(cell: dict[str, Any]) -> Cell:
     source = "".join(cell.get("source") or "").encode(errors="replace").decode().replace("\r\n", "\n")
+    before, start, rest = source.partition(PACKED_START)
+    if start and PACKED_END in rest:
+        source = before + rest.partition(PACKED_END)[2]
     ids = [((cell.get("metadata") or {}).get("nbgrader") or {}).get("grade_id"), cell.get("id")]
     ids.append((cell.get("metadata") or {}).get("id"))  # where Colab keeps it
     found = Cell(

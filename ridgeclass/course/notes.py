@@ -13,6 +13,7 @@ NoteKind = Literal[
     "not_given", "earlier_version",
     # About the run
     "blank_skipped", "stopped", "rest_of_cell_run", "below_check", "name_restored", "saved_check", "nothing_answered",
+    "unsure",
     # What people did
     "reviewed", "score_set", "withdrawn", "comment_withdrawn", "from_format_1",
 ]  # fmt: skip

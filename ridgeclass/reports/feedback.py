@@ -14,17 +14,21 @@ from .pages import PAGES
 
 
 def write_page(folder: ClassFolder, grade: Grade) -> None:
-    """The page shows keys only if the result has been given its solutions."""
     notebook = folder.path("autograded", grade.student, grade.lesson) / NOTEBOOK_PAGE
+    write(folder.feedback_page(grade.student, grade.lesson), render(grade, notebook))
+
+
+def render(grade: Grade, notebook: Path, alone: bool = False) -> str:
+    """The page shows keys only if the result has been given its solutions. `alone` is for a learner with no marker."""
     shown = {cell for question in grade.result.questions for cell in question.answer_cells}
-    page = PAGES.get_template("feedback.html").render(
+    return PAGES.get_template("feedback.html").render(
         grade=grade,
         questions=grade.result.questions if grade.marks else [],
         comments=[mark.comment for cell, mark in grade.marks.items() if mark.comment and cell not in shown],
         notebook=Markup(notebook.read_text(encoding="utf-8")) if grade.marks and notebook.exists() else "",
         typeset=typeset,
+        alone=alone,
     )
-    write(folder.feedback_page(grade.student, grade.lesson), page)
 
 
 def write_zip(folder: ClassFolder, lesson: str, grades: list[Grade]) -> Path:

@@ -38,7 +38,14 @@ def test_the_handout_works_alone_and_holds_nothing_secret(fresh_class, tmp_path)
     names = [name.removeprefix("ridge-course/") for name in archive.namelist()]
     assert {name for name in names if not name.startswith("ridgelib/")} == {
         *(f"{name}.ipynb" for name in LESSONS),
-        *("README.txt", "environment.yml", "requirements.txt", "pyproject.toml", "data/extra.csv"),
+        *(
+            "README.txt",
+            "LIBRARY.md",
+            "environment.yml",
+            "requirements.txt",
+            "pyproject.toml",
+            "data/extra.csv",
+        ),
     }
     assert all(re.fullmatch(r"[\w./-]+", name, re.ASCII) for name in names)
     assert {name for name in names if name.startswith("ridgelib/")} == {
