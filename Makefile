@@ -24,6 +24,7 @@ notebooks: .venv/installed
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/numerics.py $(DATA)
 	$(BIN)/python benchmarks/grading.py
+	$(BIN)/python benchmarks/commands.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

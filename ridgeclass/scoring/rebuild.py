@@ -164,7 +164,7 @@ def _restore(lesson: Lesson, slot: Slot, cell: Cell | None, notes: list[Note]) -
     if cell and cell.by_student:
         return [cell]
     ours = Cell(slot.kind, slot.released, slot=slot)
-    added = cell and _additions(slot, cell)
+    added = cell and cell.source != slot.released and _additions(slot, cell)
     if not cell or not added:
         return [ours]
     if slot.role in ("given", "check"):
