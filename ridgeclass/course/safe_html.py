@@ -17,7 +17,7 @@ from pygments.lexers import PythonLexer
 
 MATHML = """math mrow mi mn mo ms mtext mspace mfrac msqrt mroot mstyle mpadded mphantom menclose msub msup msubsup
     munder mover munderover mtable mtr mtd""".split()
-MATH_ATTRIBUTES = """display displaystyle mathvariant stretchy fence form accent width linethickness columnalign
+MATH_ATTRIBUTES = """style display displaystyle mathvariant stretchy fence form accent width linethickness columnalign
     minsize maxsize movablelimits lspace rspace""".split()
 IMAGE = re.compile(r"data:image/(png|jpe?g|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=\s]*")
 MATH = re.compile(
@@ -41,7 +41,7 @@ def _attribute(tag: str, name: str, value: str) -> str | None:
     if name == "href":
         return value if re.match(r"https?://", value) else None
     if name == "style":
-        return value if re.fullmatch(r"text-align:\s*\w+;?", value) else None
+        return value if re.fullmatch(r"text-align:\s*[\w-]+;?", value) else None
     return value
 
 
@@ -59,8 +59,12 @@ def _math(latex: str, display: bool) -> str:
     plain = re.sub(r"\\(begin|end)\{equation\*?\}|\\(nonumber|notag)\b|\\(label|tag)\{[^{}]*\}", "", latex)
     plain = re.sub(r"\{(align|aligned|eqnarray|split)\*?\}", "{align*}", plain)
     plain = re.sub(r"\{(gather|gathered|multline)\*?\}", "{matrix}", plain)
+    if "\\\\" in plain and "\\begin" not in plain:  # lines with no environment around them
+        plain = rf"\begin{{matrix}}{plain}\end{{matrix}}"
     try:
-        return str(convert(plain, display="block" if display else "inline"))
+        typeset = convert(plain, display="block" if display else "inline")
+        # Browsers align a column by its style, not by MathML's own attribute.
+        return re.sub(r'<mtd columnalign="(left|right)"', r'<mtd style="text-align:-webkit-\1"', typeset)
     except Exception:  # anything that does not parse is shown as it was typed
         return f"<code>{html.escape(latex)}</code>"
 
@@ -76,7 +80,8 @@ def _students_tag(self: Any, tokens: Any, i: int, *_: Any) -> str:
     tag = str(tokens[i].content)
     if picture := re.match(r"""(?is)<img\b.*?\bsrc\s*=\s*["']?([^"'\s>]+)""", tag):
         return _picture(picture[1])
-    return tag if re.match(rf"(?i)</?({FORMATTING})\b", tag) else html.escape(tag)
+    # "a<b and c>d" is arithmetic, not a tag with two attributes.
+    return tag if re.match(rf"(?i)</?({FORMATTING})\s*(/?>|\s\w+=)", tag) else html.escape(tag)
 
 
 def _parser(allow_html: bool) -> MarkdownIt:

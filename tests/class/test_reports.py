@@ -158,6 +158,7 @@ def test_the_marker_sees_a_picture_however_it_was_put_in(course):
     "text",
     [
         "So\n\\begin{align*}\na &= b_1 * c_2 \\\\\n&= d^* * e\n\\end{align*}",
+        "$$a = b \\\\ c = d$$",
         "$$\\begin{aligned} a &= b \\\\ &= c \\end{aligned}$$",
         "So $$\n\\begin{split}\na &= b \\\\\n\n- c &= d\n\\end{split}\n$$ holds.",
         "\\begin{equation}\\begin{pmatrix} a & b \\\\ c & d \\end{pmatrix}\\end{equation}",
