@@ -9,13 +9,17 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .course import Refusal
+from .course.decisions import Kind
 from .course.folder import FORMAT, ClassFolder
 from .gradebook.formgrader import guard, serve
+
+if TYPE_CHECKING:
+    from .course.grades import Grade
 
 app = typer.Typer(
     help="Run the ridge regression course. Try `demo` first; then go `new`, `handout`, `grade`, `mark`, `export`.",
@@ -92,6 +96,27 @@ def handout(
 
 
 @app.command()
+def roster(
+    folder: Class,
+    gradebook: Annotated[
+        Path, typer.Argument(metavar="LMS.csv", exists=True, dir_okay=False, help="The LMS's gradebook file.")
+    ],
+    lesson: Annotated[
+        str | None,
+        typer.Option(help="The lesson that the file is for, if it is for one and that is not clear."),
+    ] = None,
+) -> None:
+    """Take the class list from the LMS. Run it again as students join and drop."""
+    from . import pipeline
+    from .reports.summary import summary
+
+    with _opened(folder) as course:
+        say(*pipeline.enrol(course, gradebook, lesson))
+        if grades := _refresh(course):
+            say(*summary(course, grades))
+
+
+@app.command()
 def grade(
     folder: Class,
     submissions: Annotated[
@@ -120,17 +145,47 @@ def settle(
         Path | None, typer.Option(exists=True, dir_okay=False, help="Grade this notebook instead.")
     ] = None,
     score: Annotated[float | None, typer.Option(help="Give this total for the lesson.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Take back an earlier decision.")] = False,
+    add: Annotated[
+        float | None, typer.Option(metavar="POINTS", help="Add points, or with a minus take them off.")
+    ] = None,
+    on_time: Annotated[bool, typer.Option("--on-time", help="Waive lateness.")] = False,
+    days_late: Annotated[
+        int | None, typer.Option(min=1, max=999, help="Say how late it is, where the LMS does not.")
+    ] = None,
+    excuse: Annotated[bool, typer.Option("--excuse", help="Leave the lesson out of their total.")] = False,
+    partner: Annotated[
+        str | None, typer.Option("--with", metavar="STUDENT", help="Credit a partner with the same work.")
+    ] = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The student sees it.")] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest decision.")] = False,
     unconfined: Unconfined = False,
 ) -> None:
-    """Decide a held submission, and bring the grades up to date."""
-    from . import pipeline
+    """Decide about one student's lesson, and bring the grades up to date."""
+    from .reports.summary import settled
+    from .settling import Case
 
-    if [accept, file is not None, score is not None, undo].count(True) != 1:
-        raise Refusal("Give one of --accept, --file, --score and --undo.")
+    asked: list[tuple[Kind, bool]] = [
+        ("review", accept), ("review", file is not None), ("score", score is not None), ("add", add is not None),
+        ("on_time", on_time), ("days_late", days_late is not None), ("excuse", excuse), ("partner", bool(partner)),
+    ]  # fmt: skip
+    kinds = [kind for kind, given in asked if given]
+    if len(kinds) != (0 if undo else 1) or (undo and reason):
+        raise Refusal(
+            "Give one of --accept, --file, --score, --add, --on-time, --days-late, --excuse and --with, "
+            "or --undo alone."
+        )
     with _opened(folder) as course:
-        pipeline.settle(course, student, lesson, score, file, undo)
-        _grade(course, [], unconfined, again=False)
+        case = Case(course, student, lesson)
+        if undo:
+            say(f"Taken back: {case.undo()}.")
+        else:
+            say(
+                f"Decided: {case.decide(kinds[0], score or add or days_late or 0, partner or '', reason, file)}."
+            )
+        grades = (
+            _grade(course, [], unconfined, again=False) if case.needs_run else _refresh(course, case.lesson)
+        )
+        say(*settled(grades, case.lesson, case.credit.team(case.members[0]) + case.members))
 
 
 @app.command()
@@ -172,39 +227,19 @@ def export(
     """Bring grades, feedback and the report up to date, and make the files to upload. Runs no student code."""
     from . import pipeline
     from .course.attempts import load_histories
+    from .course.decisions import load_decisions
     from .course.lesson import full_name
-    from .reports import fill as fills
-    from .reports.summary import summary
 
     if (column and not fill) or (lesson and not (fill or with_answers)):
         raise Refusal("--column goes with --fill, and --lesson with --fill or --with-answers.")
     with _opened(folder) as course:
-        names = sorted({name for _, name in load_histories(course)})
+        scored = {decision.lesson for decision in load_decisions(course) if decision.kind == "score"}
+        names = sorted({name for _, name in load_histories(course)} | scored)
         lesson = lesson and full_name(lesson, names)
         if with_answers and not lesson and len(names) > 1:
             raise Refusal(f"Say whose answers are to go out, with --lesson and one of: {', '.join(names)}.")
         answers_for = ([lesson] if lesson else names) if with_answers else []
-        grades, zips = pipeline.export(course, answers_for)
-        say(*summary(course, grades))
-        for name, path in zips.items():
-            say(f"{'Feedback with answers' if name in answers_for else 'Feedback'} to upload: {path}")
-        if fill:
-            say(*fills.fill(course, grades, fill, lesson, column))
-
-
-@app.command()
-def check(
-    notebook: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="A lesson that you have worked.")
-    ],
-    with_answers: Annotated[
-        bool, typer.Option("--with-answers", help="Put keys and worked solutions in the feedback.")
-    ] = False,
-) -> None:
-    """Mark your own notebook, with no class, and write its feedback page beside it."""
-    from .authoring.self_check import self_check
-
-    say(*self_check(notebook, with_answers))
+        say(*pipeline.export(course, answers_for, fill, lesson, column))
 
 
 @app.command(hidden=True)
@@ -229,7 +264,7 @@ def _opened(root: Path) -> Iterator[ClassFolder]:
         yield folder
 
 
-def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: bool) -> None:
+def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: bool) -> list["Grade"]:
     from .sandbox.launcher import Launcher
 
     with Launcher(course.limits, not unconfined, course.root) as launcher:  # warms up while nbgrader loads
@@ -238,6 +273,20 @@ def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: 
 
         grades, count = pipeline.grade(course, downloads, launcher, again, _progress)
     say(f"Ran {count} submission{'' if count == 1 else 's'}.", *summary(course, grades))
+    return grades
+
+
+def _refresh(course: ClassFolder, lesson: str | None = None) -> list["Grade"]:
+    """Bring the outputs up to date with no code run, or else say that they wait for `grade`."""
+    from . import pipeline
+
+    try:
+        grades = pipeline.stored_grades(course)
+    except pipeline.Ungraded as ungraded:
+        say(f"This is recorded, and shows after the next grading. {ungraded}")
+        return []
+    pipeline.write_outputs(course, grades, lesson)
+    return grades
 
 
 def _progress(jobs: Iterable[Any], total: int) -> Iterable[Any]:

@@ -7,25 +7,31 @@ from typing import Any
 
 import psutil
 
+from . import lms
 from .authoring.lesson_checks import key_faults, refuse_malformed
 from .authoring.student_copy import load_lessons, shipped_solutions
 from .course import Refusal
-from .course.attempts import Decision, Histories, History, Key, load_histories
+from .course.attempts import Histories, History, Key, by_lesson, load_histories
+from .course.credit import Credit
+from .course.decisions import Decision, load_decisions
 from .course.editions import Editions, record_edition
 from .course.exports import Exports
 from .course.folder import COMMAND, LIBRARY, ClassFolder, digest, package_files, write
-from .course.grades import Grade, class_grades, key_faults_of
+from .course.grades import Grade, Mark, key_faults_of
 from .course.lesson import Lesson, full_name
-from .course.notebook import NotANotebook, read_notebook
 from .course.notes import Hold
 from .course.results import NOTEBOOK_PAGE, Result, inputs_digest
+from .course.roster import Roster
+from .course.standing import Standing, fullest
 from .gradebook import autograded
 from .gradebook.database import Gradebook, open_gradebook
 from .gradebook.upgrade import upgrade
-from .intake.recognise import Recogniser
+from .intake import class_list, timing
 from .intake.store import take_in
-from .reports import feedback
+from .reports import feedback, returns
 from .reports.class_report import write_report
+from .reports.fill import fill
+from .reports.summary import summary
 from .reports.tables import write_tables
 from .sandbox import confinement
 from .sandbox.launcher import Launcher
@@ -33,6 +39,10 @@ from .sandbox.process import Unsure
 from .scoring.attempt import grade_attempt
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
+
+
+class Ungraded(Refusal):
+    """Some work must be run before any grade can be given."""
 
 
 def grade(
@@ -47,19 +57,19 @@ def grade(
         _refuse_readable([folder.root, Path.home(), shipped_solutions(), *paths])
     lessons = load_lessons(folder.source)
     histories = take_in(folder, lessons, paths)
+    if (roster := Roster.load(folder)).worksheets:
+        class_list.attach_worksheets(roster, histories)
+        roster.save(folder)
     grader = digest(
         [digest(path.read_bytes()) for path in package_files(LIBRARY, COMMAND) if path.suffix == ".py"]
     )
     with open_gradebook(folder) as book:
         results = book.results()
-        stale = _stale(folder, lessons, histories, results, book)
+        stale = _stale(folder, lessons, histories, results, book.marks())
         due = [h for key, h in histories.items() if again or key in stale or results[key].grader != grader]
         _run(folder, lessons, due, launcher, grader, book, results, progress)
-        grades = _grades(folder, histories, book.results(), book)
+        grades = _grades(folder, lessons, histories, book.results(), book.marks(), book)
     write_outputs(folder, grades)
-    for name in {grade.lesson for grade in grades}:
-        if (folder.root / f"feedback-{name}.zip").exists():  # it would keep old marks, and any keys
-            feedback.write_zip(folder, name, grades)
     return grades, len(due)
 
 
@@ -96,31 +106,99 @@ def _run(
         pool.shutdown(cancel_futures=True)
 
 
+def credits(
+    lessons: Iterable[str],
+    histories: Histories,
+    results: dict[Key, Result],
+    roster: Roster,
+    decisions: list[Decision],
+) -> dict[str, Credit]:
+    work, listed = by_lesson(histories), {person.student for person in roster.people}
+    return {
+        name: Credit(
+            work[name],
+            class_list.owners(roster, name, work[name], results),
+            [decision for decision in decisions if decision.lesson == name],
+            listed,
+        )
+        for name in lessons
+    }
+
+
 def _grades(
-    folder: ClassFolder, histories: Histories, results: dict[Key, Result], book: Gradebook
+    folder: ClassFolder,
+    lessons: dict[str, Lesson],
+    histories: Histories,
+    results: dict[Key, Result],
+    marks: dict[Key, dict[str, Mark]],
+    book: Gradebook,
 ) -> list[Grade]:
-    grades, exports = (
-        class_grades(book.students(), histories, results, book.marks(), book.late()),
-        Exports.load(folder),
-    )
+    """A grade for every student, in each lesson in which anyone has work or a score."""
+    roster, decisions, exports = Roster.load(folder), load_decisions(folder), Exports.load(folder)
+    rule, people = folder.settings.late, {person.student: person for person in roster.people}
+    due = book.due_dates() | {full_name(name, lessons): rule.deadline(name) for name in rule.due}
+    late = timing.lateness(histories, roster, rule, due, book.extensions())
+    students = {student for student, person in people.items() if not person.dropped}
+    if not people:
+        students = {*book.students(), *(student for student, _ in histories)}
+    standing, work = Standing(results, marks, students, people, late, rule), by_lesson(histories)
+    unsent = {decision.lesson for decision in decisions if decision.kind == "score" and not decision.attempt}
+    names = sorted({*work, *unsent, *exports.scores} & lessons.keys())
+    grades = []
+    for name, credit in credits(names, histories, results, roster, decisions).items():
+        if name in unsent or not work[name]:
+            outline = Result.empty(lessons[name])
+        else:
+            outline = fullest([results[history.student, name] for history in work[name]])
+        grades += standing.grades(name, credit, outline)
     for grade in grades:
         exports.compare(grade)
     return grades
 
 
-def export(folder: ClassFolder, with_answers: list[str]) -> tuple[list[Grade], dict[str, Path]]:
-    """Write everything afresh, and record that it has gone out. Returns the grades and each lesson's zip."""
+def enrol(folder: ClassFolder, path: Path, lesson: str | None) -> list[str]:
+    """Take the class list from an LMS's gradebook file. Returns what to tell the instructor."""
+    file, roster, histories = lms.read_gradebook(path), Roster.load(folder), load_histories(folder)
+    lesson = lesson and full_name(lesson, load_lessons(folder.source))
+    said = class_list.enrol(roster, file, histories)
+    if not file.lms.id_lasts:
+        found = class_list.add_worksheet(roster, file, histories, lesson)
+        said.append(
+            f"Its groups and lateness are taken for {found}."
+            if found
+            else "It is not yet clear which lesson this file is for. Once its work is graded, --lesson can name it."
+        )
+    roster.save(folder)
+    return said
+
+
+def export(
+    folder: ClassFolder,
+    with_answers: list[str],
+    gradebook: Path | None = None,
+    lesson: str | None = None,
+    column: str | None = None,
+) -> list[str]:
+    """Write everything afresh, and record that it has gone out. Returns what to tell the instructor."""
+    file, roster = lms.read_gradebook(gradebook) if gradebook else None, Roster.load(folder)
+    if file and not file.lms.id_lasts and roster.lms in ("", file.lms.name):
+        class_list.add_worksheet(roster, file, load_histories(folder), lesson)
+        roster.save(folder)
     grades = stored_grades(folder, with_answers)
     if faults := key_faults_of(grades):
         raise Refusal(
             "\n".join([*faults, "Mend the key or the model answer, and grade again. Nothing was exported."])
         )
+    said = fill(file, grades, lesson, column) if file else []
     exports = Exports.load(folder)
     exports.add(grades, with_answers)
     exports.save(folder)  # first, so that no key is ever out without a record of it
-    write_outputs(folder, grades)
-    names = sorted({grade.lesson for grade in grades})
-    return grades, {name: feedback.write_zip(folder, name, grades) for name in names}
+    zips = write_outputs(folder, grades, make_zips=True)
+    filled = None
+    if file and gradebook:
+        filled = folder.root / f"{gradebook.stem}-filled{gradebook.suffix}", file.lms
+        write(filled[0], file.sheet.to_bytes())
+    return [*summary(folder, grades), *said, *returns.uploads(zips, filled, with_answers)]
 
 
 def upgrade_class(folder: ClassFolder) -> None:
@@ -132,60 +210,32 @@ def stored_grades(folder: ClassFolder, with_answers: Collection[str] = ()) -> li
     """The grades as they stand, with no code run. Results of the lessons in `with_answers` get their solutions."""
     lessons, histories = load_lessons(folder.source), load_histories(folder)
     with open_gradebook(folder) as book:
-        results = book.results()
-        if stale := _stale(folder, lessons, histories, results, book):
+        results, marks = book.results(), book.marks()
+        if stale := _stale(folder, lessons, histories, results, marks):
             names = ", ".join(sorted({lesson for _, lesson in stale}))
-            raise Refusal(
+            raise Ungraded(
                 f"{names} or its work has changed since it was graded. Run: ridgelib grade {folder.root}"
             )
         for key in (key for key in histories if key[1] in with_answers):
             results[key].solutions = book.solutions(*key)
-        return _grades(folder, histories, results, book)
+        return _grades(folder, lessons, histories, results, marks, book)
 
 
-def write_outputs(folder: ClassFolder, grades: list[Grade]) -> None:
+def write_outputs(
+    folder: ClassFolder, grades: list[Grade], only: str | None = None, make_zips: bool = False
+) -> dict[str, returns.FeedbackZip]:
+    """The tables and the report, and the feedback of every lesson or of `only` one."""
     write_tables(folder, grades)
-    for grade in grades:
-        if grade.history:
-            feedback.write_page(folder, grade)
+    chosen = [grade for grade in grades if only in (None, grade.lesson)]
+    feedback.write_pages(folder, chosen)
+    returns.write_exchange_files(folder, chosen)
     write_report(folder, grades)
-
-
-def settle(
-    folder: ClassFolder, student: str, name: str, points: float | None, file: Path | None, undo: bool
-) -> None:
-    """Record the instructor's decision on a student's latest attempt."""
-    lessons = load_lessons(folder.source)
-    name = full_name(name, lessons)
-    history = load_histories(folder).get((student, name))
-    with open_gradebook(folder) as book:
-        result = book.results().get((student, name))
-    # The student's copy may have had fewer questions than the lesson has now.
-    is_current = result and result.lesson == lessons[name].digest
-    maximum = (
-        sum(question.points for question in result.questions)
-        if result and is_current
-        else lessons[name].points
-    )
-    if history is None:
-        raise Refusal(f"{student} has no attempt at {name}. Spell the student as grades.csv does.")
-    if points is not None and not 0 <= points <= maximum:
-        raise Refusal(f"The score must be between 0 and {maximum:g}.")
-    chosen = history.decided.notebook if history.decided else ""
-    decision = Decision(history.current.id, points, chosen, accepted=not file, out_of=maximum)
-    if file:
-        data = file.read_bytes()
-        try:
-            if Recogniser(lessons).lesson(read_notebook(data)) != name:
-                raise NotANotebook(f"is not a copy of {name}")
-        except NotANotebook as problem:
-            raise Refusal(f"{file.name} {problem}.") from None
-        decision.notebook = f"settled-{digest(data)[:6]}.ipynb"
-        write(history.home(folder) / history.current.id / decision.notebook, data)
-    elif points is None and not undo and history.notebook(folder) is None:
-        raise Refusal("That attempt has no readable notebook to accept. Give --file or --score.")
-    history.decision = None if undo else decision
-    history.save(folder)
+    return {
+        name: returns.write_zip(folder, name, chosen)
+        for name in sorted({grade.lesson for grade in chosen})
+        if make_zips
+        or (folder.root / f"feedback-{name}.zip").exists()  # it would keep old marks, and any keys
+    }
 
 
 def _stale(
@@ -193,10 +243,10 @@ def _stale(
     lessons: dict[str, Lesson],
     histories: Histories,
     results: dict[Key, Result],
-    book: Gradebook,
+    marks: dict[Key, dict[str, Mark]],
 ) -> set[Key]:
     """Work whose result is missing or out of date, or whose automatic marks something else has rewritten."""
-    marks, stale = book.marks(), set()
+    stale = set()
     for key, history in histories.items():
         if key[1] not in lessons or not lessons[key[1]].is_graded:
             raise Refusal(

@@ -1,15 +1,17 @@
 """Every attempt that a student has made at a lesson, kept under `originals/`, and which one counts."""
 
 import json
+from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from .folder import ClassFolder, write
-from .notes import Hold, Note
+from .notes import WITHDRAWN, Hold, Note
 
 Key = tuple[str, str]  # student, lesson
+SECRET = "submission_secret.txt"  # nbgrader's exchange adds it to a submission, and names the feedback by it
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Attempt:
     holds: list[Hold] = field(default_factory=list)
     dated: bool = False  # whether `time` is when the student handed it in
     enclosures: list[str] = field(default_factory=list)  # other files that a marker should see
+    gradebook_id: str = ""  # if the download states it, and it is not `lms_id`
 
     @property
     def handed_in(self) -> str:
@@ -37,13 +40,11 @@ class Attempt:
 
 
 @dataclass
-class Decision:
-    """The instructor's decision on one attempt. A later attempt is judged afresh."""
+class Review:
+    """The instructor's say in how one attempt is run and marked. A later attempt is judged afresh."""
 
     attempt: str
-    score: float | None = None
     notebook: str = ""
-    out_of: float = 0  # the lesson's points when the score was set
     accepted: bool = False  # its automatic marks stand, whatever the run turns up
 
 
@@ -52,11 +53,13 @@ class History:
     student: str
     lesson: str
     attempts: list[Attempt] = field(default_factory=list)
-    decision: Decision | None = None
+    decision: Review | None = None
 
     def latest(self) -> list[Attempt]:
         """The last attempt, then any that cannot be told apart from it in time."""
-        # A Canvas zip is dated by its download, so there only the attachment number gives the order.
+        if len(self.attempts) == 1:
+            return list(self.attempts)
+        # Where uploads are numbered, the time may be only that of the download.
         serial = max(attempt.serial for attempt in self.attempts)
         rivals = [attempt for attempt in self.attempts if attempt.serial in (0, serial)]
         time = max(attempt.time for attempt in rivals)
@@ -67,8 +70,12 @@ class History:
         return self.latest()[0]
 
     @property
-    def decided(self) -> Decision | None:
+    def decided(self) -> Review | None:
         return self.decision if self.decision and self.decision.attempt == self.current.id else None
+
+    @property
+    def is_blank(self) -> bool:
+        return self.current.blank and not (self.decided and self.decided.notebook)
 
     def holds(self) -> list[Hold]:
         current, *tied = self.latest()
@@ -90,8 +97,7 @@ class History:
         count = len({attempt.content for attempt in self.attempts})
         about = [Note("several_attempts", f"This is the latest of {count} attempts.")] if count > 1 else []
         if self.decision and not self.decided:
-            text = "The instructor's decision on an earlier attempt was withdrawn, as this one replaces it."
-            about.append(Note("withdrawn", text))
+            about.append(WITHDRAWN)
         return self.current.notes + about
 
     def notebook(self, folder: ClassFolder) -> Path | None:
@@ -112,6 +118,13 @@ def load_histories(folder: ClassFolder) -> Histories:
     paths = sorted(folder.originals.glob("*/*/attempts.json"))
     histories = (msgspec.json.decode(path.read_bytes(), type=History) for path in paths)
     return {(history.student, history.lesson): history for history in histories}
+
+
+def by_lesson(histories: Histories) -> dict[str, list[History]]:
+    found = defaultdict(list)
+    for history in histories.values():
+        found[history.lesson].append(history)
+    return found
 
 
 def load_unused(folder: ClassFolder) -> dict[str, str | None]:

@@ -18,6 +18,8 @@ class ExportedScore:
     lesson: str = ""  # its digest
     automatic: dict[str, float | None] = field(default_factory=dict)  # by question
     final: dict[str, float | None] = field(default_factory=dict)
+    sender: str = ""  # the name that the work is filed under
+    penalty: float = 0
 
 
 @dataclass
@@ -41,8 +43,11 @@ class Exports:
 
     def add(self, grades: list[Grade], with_answers: list[str]) -> None:
         """Held work keeps its last exported score, which is what the LMS still has."""
-        for grade in (grade for grade in grades if grade.score is not None):
-            self.scores.setdefault(grade.lesson, {})[grade.student] = _exported(grade)
+        for grade in grades:
+            if grade.score is not None:
+                self.scores.setdefault(grade.lesson, {})[grade.student] = _exported(grade)
+            elif grade.status == "excused":
+                self.scores.get(grade.lesson, {}).pop(grade.student, None)
         serial = max(
             (a.serial for grade in grades if grade.history for a in grade.history.attempts), default=0
         )
@@ -53,10 +58,15 @@ class Exports:
 
     def compare(self, grade: Grade) -> None:
         """Tell the grade what has happened to it since it was exported."""
-        then = self.scores.get(grade.lesson, {}).get(grade.student)
+        scores = self.scores.get(grade.lesson, {})
+        then = scores.get(grade.student)
+        if then is None and grade.upload and grade.status != "excused":
+            then = scores.get(grade.upload.student)  # it may have gone out before the class list named them
+        if then is None:
+            return
         now = _exported(grade)
-        grade.attempt_exported = bool(then and then.attempt == now.attempt)
-        if then is None or (grade.score is not None and not _fell(then, now)):
+        grade.attempt_exported = then.attempt == now.attempt
+        if grade.score is not None and not _fell(then, now):
             return
         outcome = "has no score now" if grade.score is None else f"is now {now.score:g} of {now.points:g}"
         grade.fall = (
@@ -70,10 +80,12 @@ def _exported(grade: Grade) -> ExportedScore:
         grade.score or 0,
         grade.points,
         history.current.id if history else "",
-        digest(history and history.decided),
+        digest([history and history.decided, *(d for d in grade.decisions if d.kind != "review")]),
         grade.result.lesson,
         {question.id: grade.marks[question.id].auto for question in questions},
         {question.id: grade.marks[question.id].score for question in questions},
+        history.student if history else "",
+        grade.penalty,
     )
 
 
@@ -88,8 +100,12 @@ def _cause(then: ExportedScore, now: ExportedScore, grade: Grade) -> str:
         if q.id in now.final and (now.final[q.id] or 0) < (then.final.get(q.id) or 0)
     ]
     causes = {
-        "a new attempt replaced it": then.attempt != now.attempt,
-        "the lesson was edited": then.lesson != now.lesson,
+        "a new attempt replaced it": then.attempt != now.attempt and then.sender in ("", now.sender),
+        "the work that it was for is no longer credited to them": then.sender not in ("", now.sender),
+        "the lesson was edited": bool(then.lesson and now.lesson) and then.lesson != now.lesson,
+        f"a late penalty of {now.penalty:g} applies": now.penalty > then.penalty,
+        "the late rule cannot be applied yet": bool(grade.late_doubt) and grade.score is None,
+        "the lesson's points changed": not now.lesson and then.points != now.points,
         "your decision on it changed": then.decision != now.decision,
     }
     found = [cause for cause, applies in causes.items() if applies]

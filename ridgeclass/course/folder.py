@@ -14,6 +14,7 @@ import filelock
 import msgspec
 
 from . import Refusal
+from .lateness import LateRule
 
 FORMAT = 2
 COMMAND = Path(__file__).resolve().parent.parent
@@ -33,6 +34,7 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     limits: Limits = Limits()
+    late: LateRule = LateRule()
 
 
 class ClassFolder:

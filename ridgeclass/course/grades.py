@@ -1,15 +1,15 @@
 """A student's grade in a lesson: the stored result, with what markers and the instructor have added."""
 
-from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .attempts import Histories, History, Key
+from .attempts import History
+from .decisions import Decision
 from .notes import Hold, Note
 from .results import QuestionResult, Result
+from .roster import Person
 
-Status = Literal["graded", "needs_marking", "held", "missing"]
+Status = Literal["graded", "needs_marking", "held", "missing", "excused"]
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Grade:
     student: str
     lesson: str
     result: Result
-    history: History | None = None
+    history: History | None = None  # the work that counts; its marks are filed under `history.student`
     status: Status = "missing"
     score: float | None = None
     marks: dict[str, Mark] = field(default_factory=dict)  # by cell; empty while the work is held
@@ -41,55 +41,33 @@ class Grade:
     shares_id_with: list[str] = field(default_factory=list)
     fall: str = ""  # how and why the score has fallen since it was exported
     attempt_exported: bool = False
+    upload: History | None = None  # what they or their group sent, which a partner's work may stand in for
+    group: "Grade | None" = None  # the group's own grade, with nothing that was decided for one member
+    team: list[str] = field(default_factory=list)  # the student, with their group or partners
+    person: Person | None = None  # on the class list
+    unlisted: bool = False  # there is a class list, and nobody on it is credited with this work
+    other_id: str = ""  # says that the id they typed is not their own
+    decisions: list[Decision] = field(default_factory=list)  # those in force
+    penalty: float = 0
+    late_doubt: str = ""  # what is missing before the late rule can be applied
 
     @property
     def points(self) -> float:
         return sum(question.points for question in self.result.questions)
 
+    @property
+    def has_page(self) -> bool:
+        return bool(self.history or self.decisions)
 
-def class_grades(
-    students: Collection[str],
-    histories: Histories,
-    results: dict[Key, Result],
-    marks: dict[Key, dict[str, Mark]],
-    late: Collection[Key],
-) -> list[Grade]:
-    """A grade for every known student, in each lesson that anyone has handed in."""
-    everyone = sorted({*students, *(student for student, _ in histories)}, key=lambda s: (s.casefold(), s))
-    grades = []
-    fullest = sorted(histories, key=lambda key: len(results[key].questions))
-    for lesson, sample in sorted({key[1]: results[key] for key in fullest}.items()):
-        by_typed_id = defaultdict(list)
-        for key in ((student, lesson) for student in everyone):
-            if key in histories:
-                grades.append(_grade(histories[key], results[key], marks[key], key in late))
-                by_typed_id[results[key].typed_id].append(grades[-1])
-            else:
-                grades.append(Grade(*key, Result(sample.title, sample.questions)))
-        for sharing in (group for typed_id, group in by_typed_id.items() if typed_id):
-            for grade in sharing:
-                grade.shares_id_with = [other.student for other in sharing if other is not grade]
-    return grades
+    @property
+    def dropped(self) -> bool:
+        return bool(self.person and self.person.dropped)
 
-
-def _grade(history: History, result: Result, marks: dict[str, Mark], past_due: bool) -> Grade:
-    grade = Grade(history.student, history.lesson, result, history, "held", holds=result.holds)
-    if history.current.late or (past_due and history.current.dated):
-        grade.notes.append(Note("late", "Handed in late."))
-    grade.notes += history.notes() + result.notes + result.withdrawn
-    if not result.holds:
-        scores = [marks[question.id].score for question in result.questions]
-        grade.status = "needs_marking" if None in scores else "graded"
-        grade.score, grade.marks = round(sum(score or 0 for score in scores), 4), marks
-    decision = history.decided
-    if decision and decision.score is not None and decision.out_of == grade.points:
-        grade.status, grade.score, grade.holds = "graded", decision.score, []
-        grade.notes.append(Note("score_set", "The instructor set this score."))
-    elif decision and decision.score is not None:
-        text = f"A score of {decision.score:g} was set when the lesson had {decision.out_of:g} points. Settle it again."
-        grade.status, grade.score, grade.marks = "held", None, {}
-        grade.holds = [Hold("maximum_changed", text)]
-    return grade
+    @property
+    def is_settled(self) -> bool:
+        """Whether the instructor has accepted the work, or overruled its score."""
+        review = self.history and self.history.decided
+        return bool(review and review.accepted) or any(d.kind in ("score", "excuse") for d in self.decisions)
 
 
 def key_faults_of(grades: list[Grade]) -> list[str]:

@@ -22,6 +22,7 @@ PICTURE_TYPES = {ending: f"image/{ending}" for ending in ("png", "jpeg", "gif", 
 PICTURE = re.compile(r"data:image/(?:png|jpe?g|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]*")
 # The marks around the library, in a lesson that was handed out as a single file.
 PACKED_START, PACKED_END = "#@title Set up ridgelib.", "# End of ridgelib's set-up"
+FEEDBACK_SIGN = "ridgelib-feedback"  # in the text of a notebook that only shows feedback
 SAVED = re.compile(rf'{ATTRIBUTE}="([^"]*)"')
 
 

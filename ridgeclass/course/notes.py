@@ -15,13 +15,14 @@ NoteKind = Literal[
     "blank_skipped", "stopped", "rest_of_cell_run", "below_check", "name_restored", "saved_check", "nothing_answered",
     "unsure",
     # What people did
-    "reviewed", "score_set", "withdrawn", "comment_withdrawn", "from_format_1",
+    "reviewed", "score_set", "adjusted", "partner", "withdrawn", "comment_withdrawn", "from_format_1",
 ]  # fmt: skip
+ABOUT_SCORE = ("late", "score_set", "adjusted", "partner")  # shown beside it, not with the notes on the file
 HoldKind = Literal[
     "unusable_file", "two_notebooks", "order_unknown", "blank_attempt", "other_assignment", "after_answers",
     "instructors_copy", "other_question",
     "failed_only_here", "differs_here", "no_id", "other_id",
-    "text_cell", "misnamed", "two_answers", "grader_failed", "maximum_changed",
+    "text_cell", "misnamed", "two_answers", "grader_failed", "maximum_changed", "lateness_unknown",
     "from_format_1",
 ]  # fmt: skip
 
@@ -40,3 +41,8 @@ class Hold:
 
     kind: HoldKind
     text: str
+
+
+WITHDRAWN = Note(
+    "withdrawn", "The instructor's decision on an earlier attempt was withdrawn, as this one replaces it."
+)

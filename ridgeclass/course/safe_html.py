@@ -151,6 +151,16 @@ def code(source: str) -> str:
     return str(highlight(source, LEXER, FORMATTER)) if len(source) < LONGEST_MARKUP else html.escape(source)
 
 
+def sealed_cell(body: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    """A markdown cell of one unbroken HTML block, which no renderer reads again as markdown or formulas."""
+    sealed = re.sub(r"[\r\n$\\`\x0b\x0c\x1c-\x1e\x85\u2028\u2029]", lambda match: f"&#{ord(match[0])};", body)
+    return {
+        "cell_type": "markdown",
+        "source": f'<div class="tex2jax_ignore mathjax_ignore">{sealed}</div>',
+        "metadata": metadata,
+    }
+
+
 def output(item: dict[str, Any]) -> str:
     """One output of a cell. It comes from the student's process, so no part of it is trusted."""
     data = item.get("data", {})

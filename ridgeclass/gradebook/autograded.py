@@ -1,7 +1,6 @@
 """Write a graded submission twice: as a notebook for Formgrader, and as HTML for the feedback page."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +39,7 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> Non
                 notebook += _notice(result, True)
             elif cell.role == "extra":
                 body = f"<p><b>Added by the student:</b></p>{body}"
-            notebook.append(_markdown(body, metadata))
+            notebook.append(safe_html.sealed_cell(body, metadata))
             continue
         shown = [safe_html.output(item) for item in cell.outputs]
         outputs: list[dict[str, Any]] = [
@@ -83,7 +82,7 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> Non
 
 
 def _rubric(model: str) -> list[dict[str, Any]]:
-    cell = _markdown(
+    cell = safe_html.sealed_cell(
         f'<div class="well"><b>Model answer, for the marker</b>{safe_html.markdown(model)}</div>', {}
     )
     return [cell | {"source": f"<!-- BEGIN MARK SCHEME -->\n\n{cell['source']}\n\n<!-- END MARK SCHEME -->"}]
@@ -95,14 +94,4 @@ def _notice(result: Result, has_cells: bool) -> list[dict[str, Any]]:
     reasons = "".join(f"<p>{prose(hold.text)}</p>" for hold in result.holds)
     marks = " Marks that you give here are kept, and count once it is settled." if has_cells else ""
     text = f"<p><b>This work is held, and has no score.</b>{marks}</p>{reasons}<p>See <code>ridgelib settle</code>.</p>"
-    return [_markdown(f'<div class="alert alert-warning">{text}</div>', {})]
-
-
-def _markdown(body: str, metadata: dict[str, Any]) -> dict[str, Any]:
-    """Formgrader renders markdown with no sanitiser. One unbroken HTML block passes through it unchanged."""
-    sealed = re.sub(r"[\r\n$\\`\x0b\x0c\x1c-\x1e\x85\u2028\u2029]", lambda match: f"&#{ord(match[0])};", body)
-    return {
-        "cell_type": "markdown",
-        "source": f'<div class="tex2jax_ignore">{sealed}</div>',
-        "metadata": metadata,
-    }
+    return [safe_html.sealed_cell(f'<div class="alert alert-warning">{text}</div>', {})]

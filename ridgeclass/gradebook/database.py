@@ -7,7 +7,7 @@ import contextlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -78,11 +78,13 @@ class Gradebook:
                 marks[student, lesson][cell].comment = comment
         return marks
 
-    def late(self) -> set[Key]:
-        """Work that came after a due date set in Formgrader."""
-        due = [assignment.name for assignment in self.book.assignments if assignment.duedate]
-        submissions = [s for name in due for s in self.book.assignment_submissions(name)]
-        return {(s.student_id, s.name) for s in submissions if s.total_seconds_late > 0}
+    def due_dates(self) -> dict[str, datetime]:
+        """Those set in Formgrader, which keeps them in UTC."""
+        return {a.name: a.duedate.replace(tzinfo=UTC) for a in self.book.assignments if a.duedate}
+
+    def extensions(self) -> dict[Key, timedelta]:
+        extended = self.db.query(api.SubmittedAssignment).filter(SUBMISSIONS.c.extension.is_not(None))
+        return {(submission.student_id, submission.name): submission.extension for submission in extended}
 
     def sync(self, lesson: Lesson) -> None:
         """Match the gradebook's cells to the lesson. nbgrader's SaveCells refuses once work has been graded."""

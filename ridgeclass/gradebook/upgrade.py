@@ -9,14 +9,16 @@ import sqlalchemy as sql
 
 from ridgelib.answers.verdicts import Verdict
 
-from ..course.attempts import History, load_histories, load_unused, save_unused
+from ..course.attempts import History, by_lesson, load_histories, load_unused, save_unused
+from ..course.credit import Credit
+from ..course.decisions import Decision, load_decisions, save_decisions
 from ..course.editions import record_edition
 from ..course.exports import Exports
 from ..course.folder import ClassFolder, digest, write
-from ..course.grades import class_grades
 from ..course.lesson import Lesson
 from ..course.notes import Hold, Note
 from ..course.results import Result, inputs_digest, solutions
+from ..course.standing import Standing, fullest
 from .database import Gradebook
 
 
@@ -24,6 +26,8 @@ def upgrade(folder: ClassFolder, lessons: Mapping[str, Lesson], book: Gradebook)
     for path in folder.originals.glob("*/*/attempts.json"):
         if "settlement" in (saved := json.loads(path.read_bytes())):
             saved["decision"] = saved.pop("settlement")
+            if saved["decision"] and saved["decision"]["score"] is not None:
+                _keep_score(folder, saved)
             for attempt in saved["attempts"]:
                 stamp = folder.path("submitted", saved["student"], saved["lesson"]) / "timestamp.txt"
                 collected = attempt["place"] == "submitted" and stamp.exists()
@@ -42,7 +46,10 @@ def upgrade(folder: ClassFolder, lessons: Mapping[str, Lesson], book: Gradebook)
             result = _result(json.loads(text), folder, lessons.get(name), histories[student, name], book)
             book.save_result((student, name), result)
         exports, results = Exports.load(folder), book.results()
-        grades = class_grades([], histories, results, book.marks(), [])
+        standing, decisions, grades = Standing(results, book.marks()), load_decisions(folder), []
+        for name, group in by_lesson({key: histories[key] for key in results}).items():
+            credit = Credit(group, {}, [decision for decision in decisions if decision.lesson == name], ())
+            grades += standing.grades(name, credit, fullest([results[h.student, name] for h in group]))
         # Format 1 kept no record of what was exported, but only `export` made a feedback zip.
         exports.add(
             [g for g in grades if g.result.inputs and (folder.root / f"feedback-{g.lesson}.zip").exists()], []
@@ -54,6 +61,21 @@ def upgrade(folder: ClassFolder, lessons: Mapping[str, Lesson], book: Gradebook)
         record_edition(folder, lessons[name])
     settings = folder.root / "ridgelib.toml"
     write(settings, re.sub(rb"(format\s*=\s*)1", rb"\g<1>2", settings.read_bytes(), count=1))
+
+
+def _keep_score(folder: ClassFolder, saved: dict[str, Any]) -> None:
+    """Format 1 kept a score with the choice of notebook, and now it is a decision of its own."""
+    old = saved["decision"]
+    score = Decision(
+        saved["student"],
+        saved["lesson"],
+        "score",
+        old["score"],
+        attempt=old["attempt"],
+        out_of=old.get("out_of", 0),
+    )
+    save_decisions(folder, list(dict.fromkeys([*load_decisions(folder), score])))
+    saved["decision"] = old if old["notebook"] else None
 
 
 def _result(

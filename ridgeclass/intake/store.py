@@ -14,7 +14,9 @@ from ..course.folder import ClassFolder, digest, safe_name, write
 from ..course.lesson import Lesson
 from ..course.notebook import PICTURE_TYPES
 from ..course.notes import Hold
+from ..course.roster import Roster
 from . import downloads
+from .class_list import filed_under
 from .collected import SUBMITTED, Collected
 from .downloads import SentFile
 from .recognise import Recogniser
@@ -51,15 +53,19 @@ class Intake:
         uploads, files = self.sorter.sort(sent, min(in_play) if len(in_play) == 1 else "")
         senders = {(upload.container, upload.sender.name, upload.sender.id) for upload in uploads}
         namesakes = Counter((container, name) for container, name, _ in senders)
+        by_hand = any(upload.sender.lms == lms.FOLDER.name for upload in uploads)
+        filed = filed_under(Roster.load(self.folder), self.histories) if by_hand else {}
         for upload in uploads:
             if not (download or upload.lesson_folder or any(file.lesson for file in upload.files)):
                 upload.lessons = []  # another assignment of the same nbgrader course
             student = self._student(upload, namesakes[upload.container, upload.sender.name] > 1)
             place = digest([download, upload.container, upload.lesson_folder]) if download else SUBMITTED
             for lesson in upload.lessons:
-                self._record(
-                    self.histories.setdefault((student, lesson), History(student, lesson)), upload, place
+                # A folder may be named as in grades.csv, where the class list can give another name.
+                name = (
+                    filed.get((student, lesson), student) if upload.sender.lms == lms.FOLDER.name else student
                 )
+                self._record(self.histories.setdefault((name, lesson), History(name, lesson)), upload, place)
             pictures = [f for f in upload.files if f.name.lower().rpartition(".")[2] in PICTURE_TYPES]
             for picture in (picture for picture in pictures if picture.content and upload.worked()):
                 picture.problem = ""  # the marker sees it
@@ -99,7 +105,7 @@ class Intake:
             lms=sender.lms,
             lms_id=sender.id,
             name=sender.name,
-            entry=upload.entry,
+            entry=best.path.split("/")[len(upload.container)] if best else upload.entry,
             place=place,
             time=upload.time,
             serial=sender.serial,
@@ -110,6 +116,7 @@ class Intake:
             notes=notes,
             holds=holds,
             dated=upload.dated and bool(upload.time),
+            gradebook_id=sender.gradebook_id,
         )
         stored: dict[str, str] = {}
         for file in (file for file in upload.files if file.content):

@@ -12,7 +12,7 @@ from dateutil import parser
 
 from .. import lms
 from ..course.folder import digest
-from ..course.notebook import PICTURE_TYPES, NotANotebook, read_notebook
+from ..course.notebook import FEEDBACK_SIGN, PICTURE_TYPES, NotANotebook, read_notebook
 from ..course.notes import Hold, Note
 from ..lms.system import Sender
 from . import downloads
@@ -166,7 +166,10 @@ class Sorter:
             file.problem, file.lesson = str(problem), self.recogniser.guess(file.path, data)
         else:
             file.lesson = self.recogniser.lesson(submission)
-            if file.lesson is None:
+            if file.lesson is None and FEEDBACK_SIGN.encode() in data:
+                file.problem = "is the feedback on earlier work, and not the work itself"
+                file.lesson = submission.label.lesson if submission.label.lesson in self.lessons else None
+            elif file.lesson is None:
                 file.problem = "is a notebook, but not one of this class's lessons"
             else:
                 file.work = {digest(line) for line in self.recogniser.work(file.lesson, submission.cells)}

@@ -1,5 +1,7 @@
 """All that we know of each learning management system, one file each. To add one, list it here."""
 
+from pathlib import Path
+
 from ..course import Refusal
 from .blackboard import Blackboard
 from .brightspace import Brightspace
@@ -11,6 +13,7 @@ from .system import Entries, GradebookFile, Lms, Sender
 # The most distinctive file names come first, since Canvas's pattern also fits some of the others.
 SYSTEMS: list[Lms] = [Moodle(), Brightspace(), Blackboard(), Canvas()]
 FOLDER = Lms()
+LARGEST_SHEET = 50 * 2**20
 
 
 def system(name: str) -> Lms:
@@ -22,7 +25,10 @@ def senders(entries: Entries) -> dict[str, Sender]:
     return {entry: sender for lms in reversed(SYSTEMS) for entry, sender in lms.senders(entries).items()}
 
 
-def read_gradebook(data: bytes, name: str) -> GradebookFile:
+def read_gradebook(path: Path) -> GradebookFile:
+    if path.stat().st_size > LARGEST_SHEET:
+        raise Refusal(f"{path.name} is larger than {LARGEST_SHEET // 2**20} MB, which no gradebook file is.")
+    data = path.read_bytes()
     for separator in ",;\t|":
         sheet = Sheet(data, separator)
         for start, row in enumerate(sheet.rows[:30]):
@@ -33,6 +39,6 @@ def read_gradebook(data: bytes, name: str) -> GradebookFile:
                 if len(header) > 1 and (found := lms.read_gradebook(GradebookFile(lms, sheet, header, body))):
                     return found
     raise Refusal(
-        f"{name} has no header row of a {' or '.join(lms.name.title() for lms in SYSTEMS)} gradebook. "
+        f"{path.name} has no header row of a {' or '.join(lms.name.title() for lms in SYSTEMS)} gradebook. "
         "Export it again, or save it from the spreadsheet as CSV UTF-8."
     )

@@ -2,6 +2,7 @@
 
 import re
 
+from .sheet import at
 from .system import Entries, GradebookFile, Lms, Sender, as_page
 
 ENTRY = re.compile(r"(?P<stem>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?P<file>_.+|\.txt)", re.I)
@@ -11,6 +12,9 @@ RECEIPT = re.compile(r"[^:\n]+: *(?P<name>.+) \((?P<username>.+)\)")
 class Blackboard(Lms):
     name = "blackboard"
     names_state_time = True
+    no_score = "Needs (Grading|Marking)|In Progress"
+    takes_scores = "In Blackboard: Grade Center, Work Offline, Upload."
+    takes_feedback = "Blackboard takes no zip of feedback: attach each page to its attempt."
 
     def senders(self, entries: Entries) -> dict[str, Sender]:
         matches = {entry: match for entry in entries if (match := ENTRY.fullmatch(entry))}
@@ -47,4 +51,7 @@ class Blackboard(Lms):
             return None
         file.add_columns(r"(?P<title>.+?)[ _]?\[Total[ _]Pts:[ _]?(?P<max>[\d.,]+).*?\][ _]?\|\d+")
         file.add_people([username, file.find("studentid")])
-        return file if file.columns else None
+        available = file.find("availability")
+        for person, row in file.rows.items():
+            person.dropped = at(row, available).casefold() == "no" or person.ids[0].endswith("_previewuser")
+        return file if file.columns or available is not None else None

@@ -1,13 +1,15 @@
-"""Brightspace: `<n>-<n> - <Name> - <time>`, as a folder or before a file's name, and the grade export."""
+"""Brightspace: `<n>-<n> - [<OrgDefinedId> - ]<Name> - <time>`, as a folder or a prefix, and the grade export."""
 
 import re
 
 from dateutil import parser
 
+from ..course.roster import Person
 from .system import Entries, GradebookFile, Lms, Sender, as_page
 
 ENTRY = re.compile(
-    r"(?P<id>\d+)-\d+ - (?P<name>.+?) - (?P<date>(?:(?! - ).)*?\d{4}(?:(?! - ).)*?),?\s"
+    r"(?P<id>\d+)-\d+ - (?:(?P<org>[^\s\d]*\d\S*) - )?(?P<name>.+?) ?- "
+    r"(?P<date>(?:(?!- ).)*?\d{4}(?:(?!- ).)*?),?\s"
     r"(?P<hour>\d{1,2})[:._]?(?P<minute>\d\d)\s?(?P<half>[ap]\.?m\.?)?(?P<file> - .+)?",
     re.I,
 )
@@ -17,14 +19,23 @@ class Brightspace(Lms):
     name = "brightspace"
     names_state_time = True
     id_in_gradebook = False
+    no_time = "The date in its name could not be read in only one way."
+    takes_scores = "In Brightspace: Grades, Enter Grades, Import."
+    takes_feedback = "In Brightspace: the assignment's submissions, Add Feedback Files."
 
     def senders(self, entries: Entries) -> dict[str, Sender]:
         return {
-            e: Sender(self.name, m["id"], m["name"], _time(m)) for e in entries if (m := ENTRY.fullmatch(e))
+            e: Sender(self.name, m["id"], m["name"], _time(m), gradebook_id=m["org"] or "")
+            for e in entries
+            if (m := ENTRY.fullmatch(e))
         }
 
     def student(self, sender: Sender) -> str:
         return f"{sender.name}_{sender.id}"
+
+    def student_names(self, person: Person) -> list[str]:
+        """Not in a download's form, where the same number could be a namesake's."""
+        return [f"{person.name}_id{known}" for known in person.ids if known]
 
     def feedback_name(self, entry: str, student: str, lesson: str) -> str:
         match = ENTRY.fullmatch(entry)
@@ -35,7 +46,7 @@ class Brightspace(Lms):
         ids = [file.find("orgdefinedid"), file.find("username")]
         if ids == [None, None] or not (file.columns or file.find("endoflineindicator")):
             return None
-        file.add_people(ids)
+        file.add_people([*ids, file.find("email")])
         return file
 
 

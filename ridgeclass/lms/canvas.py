@@ -1,9 +1,13 @@
 """Canvas: `<lastfirst>[_LATE]_<user id>_<attachment id>_<file>`, and the gradebook export."""
 
 import re
+from collections import Counter
 
+from ..course.attempts import Attempt
+from ..course.roster import Person
+from .people import words
 from .sheet import at
-from .system import Entries, GradebookFile, Lms, Sender, as_page, if_numeric
+from .system import Entries, GradebookFile, Lms, Sender, if_numeric
 
 NAMED = re.compile(
     r"(?P<name>.+?)_(?P<late>late_)?(?P<id>\d+)_(?:(?P<serial>\d+)_.+|(?:text|link)\.html)", re.I
@@ -15,6 +19,12 @@ DATED = re.compile(r"\D*_20\d\d_[01]\d_[0-3]\d")  # a student's own name for a f
 class Canvas(Lms):
     name = "canvas"
     names_are_distinctive = False
+    names_state_lateness = True
+    no_score = "N/A"  # for a student to whom it is not assigned
+    excused = "EX"
+    no_time = "Canvas marks it late, and does not say by how much. SpeedGrader does."
+    takes_scores = "In Canvas: Grades, Import."
+    takes_feedback = "In Canvas: the assignment's page, Re-Upload Submissions."
 
     def senders(self, entries: Entries) -> dict[str, Sender]:
         return {
@@ -26,8 +36,17 @@ class Canvas(Lms):
     def student(self, sender: Sender) -> str:
         return f"{sender.name}_{sender.id}"
 
+    def student_names(self, person: Person) -> list[str]:
+        return [f"{''.join(words(person.name))}_{next(filter(None, person.ids))}"]
+
+    def names_a_group(self, attempt: Attempt, person: Person) -> bool:
+        # A file's name has the student's own run together, perhaps with its accented letters left out.
+        sent, own = (Counter("".join(words(name))) for name in (attempt.name, person.name))
+        return attempt.lms == self.name and bool(own) and not sent <= own
+
     def feedback_name(self, entry: str, student: str, lesson: str) -> str:
-        return as_page(entry)
+        """Whatever we call it, the student gets it under the name of the file that they sent."""
+        return entry
 
     def read_gradebook(self, file: GradebookFile) -> GradebookFile | None:
         student, number = file.find("student", "lastname"), file.find("id")
@@ -38,7 +57,8 @@ class Canvas(Lms):
             if not at(row, number):  # "Points Possible", in some language, or the row of posting policies
                 for column in file.columns:
                     column.maximum = if_numeric(at(row, column.index)) or column.maximum
-        file.add_people(
-            [number, file.find("sisuserid"), file.find("sisloginid")], student, file.find("firstname")
-        )
+        others = (file.find(title) for title in ("sisuserid", "sisloginid", "integrationid"))
+        file.add_people([number, *others], student, file.find("firstname"))
+        for person in file.people:
+            person.dropped = person.name.casefold() in ("student, test", "student test")  # Student View's
         return file

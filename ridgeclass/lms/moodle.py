@@ -2,27 +2,45 @@
 
 import re
 
+from ..course.roster import Person
 from .sheet import at
-from .system import Column, Entries, GradebookFile, Lms, Person, Sender, if_numeric
+from .system import Column, Entries, GradebookFile, Lms, Sender, id_at, if_numeric
 
-ENTRY = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_.*)?", re.I)
+# The default group, for students who are in no other, has no id.
+ENTRY = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_.*)?", re.I)
 IDENTIFIER = re.compile(r"\D+?(\d+)")  # "Participant 123", in some language
 GROUP = "group gruppe groupe grupo gruppo groep grupa grupp ryhmä skupina группа グループ 小组".split()
 GRADE = """grade bewertung note calificación nota valutazione voto cijfer beoordeling ocena betyg karakter
     arvosana hodnocení оценка 評点 成绩""".split()
+SCALE = "scale skala barème escala scala schaal asteikko škála шкала 評価尺度 量表".split()
+STATUS = "status statut estado estatus stato tila stav статус ステータス 状态".split()
+LATE = re.compile(r"(?:(?P<years>\d+) years? ?|(?P<days>\d+) days? ?|\d+ (?:hour|min|sec)s? ?)+late", re.I)
+EMAIL = re.compile(r"\S+@\S+")
 
 
 class Moodle(Lms):
     name = "moodle"
     id_lasts = False
+    no_time = (
+        "Only Moodle's worksheet says how late it is, and only its English is read. "
+        "Give a new one to `ridgelib roster`, or to `ridgelib export --fill`."
+    )
+    takes_scores = "In Moodle: the assignment's submissions, Upload grading worksheet."
+    takes_feedback = "In Moodle, after the scores: Upload multiple feedback files in a zip."
 
     def senders(self, entries: Entries) -> dict[str, Sender]:
         return {
-            entry: Sender(self.name, m["id"], m["name"]) for entry in entries if (m := ENTRY.fullmatch(entry))
+            entry: Sender(self.name, m["id"] or "0", m["name"])
+            for entry in entries
+            if (m := ENTRY.fullmatch(entry))
         }
 
     def student(self, sender: Sender) -> str:
         return f"{sender.name}_{sender.id}"
+
+    def student_names(self, person: Person) -> list[str]:
+        ids = [*self.lasting_ids(person), person.ids[0]]
+        return [person.name, *(f"{person.name}_{known.partition('@')[0]}" for known in ids)]
 
     def feedback_name(self, entry: str, student: str, lesson: str) -> str:
         prefix = re.sub(r"(?i)(_assignsubmission_[a-z]+)_.+", r"\1_", entry)
@@ -36,13 +54,38 @@ class Moodle(Lms):
         if not (is_header and found and found[0][0] is file.body[0]):
             return None
         name, stated = file.find("fullname") or identifier + 1, file.find("maximumgrade")
-        group = file.find(*GROUP)
+        group, status = file.find(*GROUP), file.find(*STATUS)
+        if name == status:  # anonymous marking leaves the names out
+            name = len(header)
+        email = next(
+            (i for i in range(len(header)) if all(EMAIL.fullmatch(at(r, i)) for r, _ in found[:5])), None
+        )
+        lasting = [file.find("emailaddress") or email, file.find("idnumber"), file.find("username")]
         for row, number in found:
             alias = at(row, identifier).removesuffix(number)
-            file.people.append(Person(row, [number], at(row, name), at(row, group), alias))
+            ids = [number, *(id_at(row, column) for column in lasting)]
+            person = Person(ids, " ".join(at(row, name).split()), at(row, group), alias)
+            person.submitted = at(row, status).casefold().startswith("submitted")
+            person.days_late = _days_late(at(row, status), person.submitted)
+            file.rows[person] = row
+        unfit = (
+            ""
+            if file.find(*SCALE) is None
+            else "is graded on a scale, and Moodle would drop a number. Set the assignment's grade type to Point"
+        )
         for i, title in enumerate(header):
             # Under a translated heading, the maximum is known by its place after the grade.
             first = file.body[0]
             maximum = (at(first, stated) or "an empty cell") if stated else if_numeric(at(first, i + 1))
-            file.columns.append(Column(i, title, maximum, is_the_grade=title.casefold() in GRADE))
+            file.columns.append(Column(i, title, maximum, title.casefold() in GRADE, unfit))
         return file
+
+
+def _days_late(status: str, submitted: bool) -> int | None:
+    """From "Submitted for grading - 2 days 3 hours late". Moodle rounds down, so the next day has begun."""
+    status = " ".join(status.split())
+    if late := LATE.search(status):
+        return int(late["days"] or 0) + 1 + 365 * int(late["years"] or 0)
+    # In any language, lateness is told with a number.
+    unsent = not status or status.casefold().startswith(("no submission", "draft"))
+    return 0 if submitted or not (unsent or re.search(r"\d", status)) else None

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from bs4.dammit import UnicodeDammit
+
 
 @dataclass
 class Field:
@@ -17,12 +19,12 @@ class Field:
 
 class Sheet:
     def __init__(self, data: bytes, separator: str):
-        # With surrogateescape, bytes that are not UTF-8 come back unchanged when the file is written.
-        text = data.decode(errors="surrogateescape")
-        self.mark, self.separator = "\ufeff" if text.startswith("\ufeff") else "", separator
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+        text, self.encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+        self.mark, self.separator = data.removesuffix(text.encode(self.encoding, "replace")), separator
         self.rows: list[list[Field]] = [[]]
         field = rf'( *"[^"]*(?:""[^"]*)*"[^{separator}\r\n]*|[^{separator}\r\n]*)({separator}|\r\n|\r|\n|\Z)'
-        for raw, end in re.findall(field, text[len(self.mark) :]):
+        for raw, end in re.findall(field, text):
             self.rows[-1].append(Field(raw, end))
             if end != separator:
                 self.rows.append([])
@@ -36,7 +38,7 @@ class Sheet:
 
     def to_bytes(self) -> bytes:
         text = "".join(field.raw + field.end for row in self.rows for field in row)
-        return (self.mark + text).encode(errors="surrogateescape")
+        return self.mark + text.encode(self.encoding, "replace")
 
 
 def at(row: list[Field], column: int | None) -> str:

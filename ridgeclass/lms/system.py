@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from ..course.attempts import SECRET, Attempt
+from ..course.roster import Person
 from .sheet import Field, Sheet, at
 
 # The names at one level of a download, each with a way to read it, or None for a folder.
@@ -18,6 +20,7 @@ class Sender:
     time: str = ""  # when the entry's name states it
     serial: int = 0  # a number that grows with each upload
     late: bool = False
+    gradebook_id: str = ""
 
 
 @dataclass
@@ -26,19 +29,7 @@ class Column:
     title: str
     maximum: str = ""
     is_the_grade: bool = False  # in a file that is for one assignment
-
-
-@dataclass(eq=False)
-class Person:
-    row: list[Field]
-    ids: list[str]  # the first is the one in a download's file names, if the file has it
-    name: str
-    group: str = ""
-    alias: str = ""  # what a download calls them when marking is anonymous
-
-    @property
-    def label(self) -> str:
-        return f"{self.name} ({next(filter(None, self.ids))})".strip()
+    unfit: str = ""  # why it cannot take a number
 
 
 @dataclass
@@ -48,7 +39,11 @@ class GradebookFile:
     header: list[str]
     body: list[list[Field]]
     columns: list[Column] = field(default_factory=list)
-    people: list[Person] = field(default_factory=list)
+    rows: dict[Person, list[Field]] = field(default_factory=dict)
+
+    @property
+    def people(self) -> list[Person]:
+        return list(self.rows)
 
     def find(self, *titles: str) -> int | None:
         plain = [re.sub(r"[ _#-]", "", title).casefold() for title in self.header]
@@ -63,19 +58,28 @@ class GradebookFile:
     def add_people(self, ids: list[int | None], *names: int | None) -> None:
         names = names or (self.find("firstname"), self.find("lastname", "surname"))
         for row in self.body:
-            known = [re.sub(r"^[#']+|(?<=\d)\.0$", "", at(row, column)).casefold() for column in ids]
-            if any(known):
-                self.people.append(Person(row, known, " ".join(at(row, column) for column in names).strip()))
+            if any(known := [id_at(row, column) for column in ids]):
+                name = " ".join(at(row, column) for column in names)
+                self.rows[Person(known, " ".join(name.split()))] = row
 
 
 class Lms:
     """The defaults describe no system at all: a plain folder with a subfolder for each student."""
 
     name = "folder"
-    names_state_time = False
+    names_state_time = False  # in local time, with no zone
+    names_state_lateness = False
     names_are_distinctive = True  # no student would give a file of their own such a name
     id_lasts = True  # False if a student gets a new id, and the gradebook a new file, with each assignment
     id_in_gradebook = True
+    no_score = ""  # a pattern for what a gradebook's cell can say while it has no score
+    excused = ""  # what to write in a cell to excuse a student, if the system reads that
+    # For the instructor
+    no_time = "It has no `timestamp.txt` that can be read."
+    takes_scores = ""
+    takes_feedback = (
+        "It has a folder for each student. With nbgrader's exchange, run `nbgrader release_feedback`."
+    )
 
     def senders(self, entries: Entries) -> dict[str, Sender]:
         return {}
@@ -84,9 +88,20 @@ class Lms:
         """What the class folder calls this student."""
         return sender.id
 
+    def student_names(self, person: Person) -> list[str]:
+        """What to call someone on the class list who has sent nothing, best first."""
+        return [self.student(Sender(self.name, known, person.name)) for known in person.ids if known]
+
+    def lasting_ids(self, person: Person) -> list[str]:
+        return [known for known in person.ids[0 if self.id_lasts else 1 :] if known]
+
+    def names_a_group(self, attempt: Attempt, person: Person) -> bool:
+        """Whether a download gives one person's id under the name of a group, whose members it leaves out."""
+        return False
+
     def is_receipt(self, entry: str) -> bool:
         """Whether the system wrote this file itself."""
-        return False
+        return self.name == Lms.name and entry == SECRET
 
     def feedback_name(self, entry: str, student: str, lesson: str) -> str:
         """The name under which the system takes a file back for the student who sent this entry."""
@@ -99,6 +114,10 @@ class Lms:
 
 def as_page(entry: str) -> str:
     return re.sub(r"(\.[A-Za-z]\w{1,4})+$", "", entry) + ".html"
+
+
+def id_at(row: list[Field], column: int | None) -> str:
+    return re.sub(r"^[#']+|(?<=\d)\.0$", "", at(row, column)).casefold()
 
 
 def if_numeric(text: str) -> str:

@@ -4,9 +4,12 @@ import statistics
 from collections import Counter, defaultdict
 from typing import Any
 
+from .. import lms
 from ..course.attempts import load_unused
 from ..course.folder import ClassFolder, write
 from ..course.grades import Grade, all_questions, key_faults_of
+from ..course.roster import Roster
+from .fill import LONE_MEMBER, is_lone_member
 from .pages import PAGES
 
 FEWEST_FOR_CORRELATION = 20
@@ -18,18 +21,27 @@ def write_report(folder: ClassFolder, rows: list[Grade]) -> None:
     for row in rows:
         by_lesson[row.lesson].append(row)
     unused = sorted(load_unused(folder).items())
-    shared = {
-        (r.lesson, r.result.typed_id, *sorted([r.student, *r.shares_id_with]))
-        for r in rows
-        if r.shares_id_with
-    }
+    rows = [row for row in rows if not row.dropped]
+    shared = defaultdict(list)
+    for row in (row for row in rows if row.shares_id_with):
+        shared[row.lesson, row.result.typed_id].append(row)
+    system = lms.system(Roster.load(folder).lms)
     page = PAGES.get_template("report.html").render(
         name=folder.root.name,
         rows=rows,
         by_status={
             s: [r for r in rows if r.status == s] for s in ("held", "missing", "needs_marking", "graded")
         },
-        shared=sorted(shared),
+        held=[row for row in rows if any(hold.kind != "lateness_unknown" for hold in row.holds)],
+        shared=sorted(
+            (*key, *sorted({student for row in group for student in (row.student, *row.shares_id_with)}))
+            for key, group in shared.items()
+        ),
+        doubts=late_doubts(rows),
+        other_ids=[row for row in rows if row.other_id],
+        unlisted=[row for row in rows if row.unlisted and row.status not in ("missing", "excused")],
+        lone=[row for row in rows if row.person and is_lone_member(row, row.person, system)],
+        lone_member=LONE_MEMBER,
         absent=Counter(
             (r.lesson, note.text) for r in rows for note in r.notes if note.kind == "question_absent"
         ),
@@ -46,6 +58,14 @@ def write_report(folder: ClassFolder, rows: list[Grade]) -> None:
     write(folder.root / "report.html", page)
 
 
+def late_doubts(rows: list[Grade]) -> dict[tuple[str, str], list[str]]:
+    """The students to whom the late rule cannot be applied, by lesson and by what is missing."""
+    doubts = defaultdict(list)
+    for row in (row for row in rows if row.late_doubt and not row.dropped):
+        doubts[row.lesson, row.late_doubt].append(row.student)
+    return doubts
+
+
 def edition_notes(rows: list[Grade]) -> Counter[tuple[str, str]]:
     """How many students had another version of a question than the lesson has now, or none."""
     return Counter(
@@ -55,7 +75,8 @@ def edition_notes(rows: list[Grade]) -> Counter[tuple[str, str]]:
 
 def _lesson(lesson: str, rows: list[Grade]) -> dict[str, Any]:
     scores = [row.score for row in rows if row.score is not None]
-    marked = [row for row in rows if row.marks]
+    # Work that counts for several students says once what to teach again.
+    marked = list({row.history.student: row for row in rows if row.history and row.marks}.values())
     bins = Counter(
         min(int(BINS * row.score / row.points + 1e-9), BINS - 1) for row in rows if row.score is not None
     )

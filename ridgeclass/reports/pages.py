@@ -6,6 +6,7 @@ from markupsafe import Markup
 from ridgelib.answers.verdicts import STATES, prose
 
 from ..course import safe_html
+from ..course.notes import ABOUT_SCORE
 
 
 def number(value: float | None) -> str:
@@ -29,5 +30,6 @@ PAGES.filters |= {
 }
 PAGES.globals |= {
     "STATES": STATES,
+    "ABOUT_SCORE": ABOUT_SCORE,
     "code_style": Markup("\n".join(safe_html.FORMATTER.get_token_style_defs(".code"))),
 }

@@ -7,7 +7,8 @@ from ridgelib.tables import aligned
 from ..course.attempts import load_unused
 from ..course.folder import ClassFolder
 from ..course.grades import Grade, key_faults_of
-from .class_report import edition_notes
+from ..course.notes import ABOUT_SCORE
+from .class_report import edition_notes, late_doubts
 from .pages import number
 
 LONGEST_LIST = 30
@@ -23,7 +24,20 @@ def summary(folder: ClassFolder, grades: list[Grade]) -> list[str]:
         lines.append(
             f"{lesson}: " + ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
         )
-    lines += _first([f"Held: {g.student}, {g.lesson}: {hold.text}" for g in grades for hold in g.holds])
+    holds = [
+        (g, hold) for g in grades if not g.dropped for hold in g.holds if hold.kind != "lateness_unknown"
+    ]
+    lines += _first([f"Held: {g.student}, {g.lesson}: {hold.text}" for g, hold in holds])
+    lines += [
+        f"The late rule cannot be applied to {len(students)} in {lesson}, whose scores wait. {missing}"
+        for (lesson, missing), students in late_doubts(grades).items()
+    ]
+    lines += _first(
+        [f"Not on the class list: {g.student}, {g.lesson}" for g in grades if g.unlisted and g.upload], 10
+    )
+    lines += _first(
+        [f"{g.student}, {g.lesson}: {g.other_id}" for g in grades if g.other_id and not g.dropped], 10
+    )
     lines += [f"Score fell: {grade.student}, {grade.lesson}: {grade.fall}" for grade in grades if grade.fall]
     lines += [
         f"{lesson}: {text} ({count} students)" for (lesson, text), count in edition_notes(grades).items()
@@ -39,7 +53,19 @@ def summary(folder: ClassFolder, grades: list[Grade]) -> list[str]:
         lines.append("No work has been handed in. Name an LMS download after the class folder.")
     if any(grade.status == "needs_marking" for grade in grades):
         lines.append(f"To mark the written answers: ridgelib mark {folder.root}")
-    return [*lines, f"Grades: {folder.root / 'grades.csv'}", f"Report: {folder.root / 'report.html'}"]
+    files = {"Grades": "grades.csv", "Totals": "totals.csv", "Report": "report.html"}
+    return [*lines, *(f"{title}: {folder.root / name}" for title, name in files.items())]
+
+
+def settled(grades: list[Grade], lesson: str, students: list[str]) -> list[str]:
+    """Where a decision leaves these students, and those who worked with them."""
+    lines = []
+    for grade in (g for g in grades if g.lesson == lesson and set(g.team) & set(students)):
+        score = f"{number(grade.score) or '-'} / {grade.points:g}"
+        lines.append(f"{grade.student}, {lesson}: {score}, {grade.status}")
+        texts = [hold.text for hold in grade.holds] + [n.text for n in grade.notes if n.kind in ABOUT_SCORE]
+        lines += [f"  {text}" for text in (*texts, grade.late_doubt, grade.fall) if text]
+    return lines
 
 
 def _first(lines: list[str], most: int = LONGEST_LIST) -> list[str]:

@@ -1,13 +1,15 @@
-"""The tables: `grades.csv`, and each lesson's marks by question."""
+"""The tables: `grades.csv`, `totals.csv`, and each lesson's marks by question."""
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from ..course.folder import ClassFolder, write
 from ..course.grades import Grade, all_questions
+from ..course.standing import alphabetical
 from .pages import number
 
 COLUMNS = ["student", "lesson", "score", "max_score", "status", "notes", "name", "typed_id", "submitted"]
@@ -15,6 +17,7 @@ COLUMNS = ["student", "lesson", "score", "max_score", "status", "notes", "name",
 
 def write_tables(folder: ClassFolder, grades: list[Grade]) -> None:
     _write_csv(folder.root / "grades.csv", COLUMNS, map(_line, grades))
+    _write_totals(folder, grades)
     for lesson, group in groupby(grades, lambda grade: grade.lesson):
         rows = list(group)
         questions = all_questions(rows)
@@ -26,12 +29,30 @@ def write_tables(folder: ClassFolder, grades: list[Grade]) -> None:
         _write_csv(folder.root / "marks" / f"{lesson}.csv", header, lines)
 
 
+def _write_totals(folder: ClassFolder, grades: list[Grade]) -> None:
+    """Missing work counts as 0, and an excused lesson not at all. There is no total until the rest is final."""
+    lessons, lines = sorted({grade.lesson for grade in grades}), []
+    students: dict[str, list[Grade]] = defaultdict(list)
+    for grade in (grade for grade in grades if not grade.dropped):
+        students[grade.student].append(grade)
+    for student in sorted(students, key=alphabetical):
+        counted = [grade for grade in students[student] if grade.status != "excused"]
+        cells = {g.lesson: g.score if g.status == "graded" else g.status for g in students[student]}
+        is_final = all(grade.status in ("graded", "missing") for grade in counted)
+        total = sum(grade.score or 0 for grade in counted) if is_final else None
+        lines.append([student, *map(cells.get, lessons), total, sum(grade.points for grade in counted)])
+    _write_csv(folder.root / "totals.csv", ["student", *lessons, "total", "max_total"], lines)
+
+
 def _line(grade: Grade) -> list[object]:
     notes = [hold.text for hold in grade.holds] + [note.text for note in grade.notes]
     if grade.shares_id_with:
-        notes.append(f"Typed the same id, {grade.result.typed_id}, as {', '.join(grade.shares_id_with[:5])}.")
-    attempt = grade.history and grade.history.current
-    about = [attempt.name, grade.result.typed_id, attempt.handed_in] if attempt else ["", "", ""]
+        notes.append(f"Typed the same id, {grade.result.typed_id}, as {', '.join(grade.shares_id_with)}.")
+    notes += filter(None, [grade.other_id, grade.late_doubt])
+    if grade.dropped or grade.unlisted:
+        notes.append("No longer on the class list." if grade.dropped else "Not on the class list.")
+    name = grade.person.name if grade.person else grade.upload.current.name if grade.upload else ""
+    about = [name, grade.result.typed_id, grade.history.current.handed_in if grade.history else ""]
     return [grade.student, grade.lesson, grade.score, grade.points, grade.status, " ".join(notes), *about]
 
 

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from ridgeclass.course import Refusal
 from ridgeclass.lms.sheet import Sheet
-from ridgeclass.pipeline import stored_grades
-from ridgeclass.reports.fill import fill
+from ridgeclass.pipeline import export
 
 from ..tiny import worked
 
@@ -48,6 +47,9 @@ SAVED = {
     "title and gaps": lambda text: (
         "Grades, autumn\n\n" + text.replace("\n", "\n,,\n").rstrip(",\n")
     ).encode(),
+    "tabs in UTF-16": lambda text: (
+        text.replace(", ", "§").replace(",", "\t").replace("§", ", ").encode("utf-16")
+    ),
     "capitals": lambda text: text.upper().encode(),
 }
 
@@ -55,9 +57,7 @@ SAVED = {
 def filled(course, data, **options):
     path = course.root.parent / "lms.csv"
     path.write_bytes(data)
-    said = fill(
-        course.folder, stored_grades(course.folder), path, options.get("lesson"), options.get("column")
-    )
+    said = export(course.folder, [], path, options.get("lesson"), options.get("column"))
     assert path.read_bytes() == data
     return (course.root / "lms-filled.csv").read_bytes(), "\n".join(said)
 
@@ -75,8 +75,8 @@ def test_only_final_scores_are_written(course, lms):
     ]
     course.grade(course.zip(dict(zip(names, work, strict=True))))
     for name, save in SAVED.items():
-        wanted = save(text).replace(b"@", b"10").replace(b"~", b"8")
-        data, said = filled(course, save(text).replace(b"@", b"").replace(b"~", b""))
+        wanted = save(text.replace("@", "10").replace("~", "8"))
+        data, said = filled(course, save(text.replace("@", "").replace("~", "")))
         assert data == wanted, name
         for words in (
             "2 scores",
@@ -96,7 +96,7 @@ def test_scaling_decimal_commas_excuses_and_doubtful_columns(course):
     data, said = filled(course, text.encode(), column="hw b")
     assert data.decode().splitlines()[2:] == ["s;1;;76,92", "s;2;;EX", "s;3;;76,92"]
     assert "scaled from 13 to 100" in said and "replaced: s_1 (50)" in said and "excused: s_2" in said
-    for data in (text.encode("utf-16"), b"", b"PK\x03\x04"):
+    for data in (b"", b"PK\x03\x04"):
         with pytest.raises(Refusal, match="no header row"):
             filled(course, data)
 

@@ -10,7 +10,8 @@ from nbgrader.api import Gradebook
 
 from ridgeclass.course import Refusal
 from ridgeclass.course.folder import ClassFolder
-from ridgeclass.pipeline import settle, stored_grades
+from ridgeclass.pipeline import stored_grades
+from ridgeclass.settling import Case
 
 from .. import tiny
 from ..courses import ROOT, Course, command
@@ -103,17 +104,17 @@ def test_settling(course, tmp_path):
     assert set(course.scores(course.zip(files)).values()) == {"held"}
     (tmp_path / "sent.ipynb").write_bytes(worked(course.lesson))
     for arguments, words in [
-        (("b", NAME, None), "no readable"),
-        (("b", NAME, 14), "between 0 and 13"),
-        (("z", NAME, 1), "no attempt"),
+        (("b", "--accept"), "no readable"),
+        (("b", "--score", 14), "between 0 and 13"),
+        (("z", "--score", 1), "no attempt"),
     ]:
         with pytest.raises(Refusal, match=words):
-            settle(course.folder, *arguments, None, False)
-    settle(course.folder, "a", NAME, None, None, False)
-    settle(course.folder, "b", NAME, None, tmp_path / "sent.ipynb", False)
-    settle(course.folder, "c", NAME, 6.5, None, False)
+            command("settle", course.root, arguments[0], NAME, *arguments[1:])
+    Case(course.folder, "a", NAME).decide("review")
+    Case(course.folder, "b", NAME).decide("review", file=tmp_path / "sent.ipynb")
+    Case(course.folder, "c", NAME).decide("score", 6.5)
     assert course.scores() == {"a": "8", "b": "10", "c": "6.5"}
-    settle(course.folder, "a", NAME, None, None, True)
+    Case(course.folder, "a", NAME).undo()
     again = course.zip({"c/x.ipynb": worked(course.lesson), "b/x.pdf": b"%PDF"}, (2027, 2, 1, 0, 0, 0))
     assert course.scores(again) == {"a": "held", "b": "10", "c": "10"}
 
@@ -190,6 +191,7 @@ def test_a_class_folder_of_format_1_opens_whole(tmp_path, launcher):
             }
         assert [grades[student]["score"] for student in ("marked_1", "settled_3")] == ["12", "6.5"]
         assert "Well put." in course.feedback("marked_1")
+    assert "held" in command("settle", tmp_path, "settled_3", NAME, "--undo")
 
 
 @pytest.mark.parametrize("prompt", ["Explain it!", "An entirely new wording of the same question."])
@@ -205,7 +207,7 @@ def test_rewording_a_prompt_withdraws_no_mark(course, prompt):
 def test_a_set_score_outlasts_a_new_receipt_but_not_a_new_maximum(course):
     stem, data = "H_lee_attempt_2027-01-03-09-00-00", worked(course.lesson)
     course.grade(course.zip({f"{stem}_x.ipynb": data, f"{stem}.txt": "Grade: none"}))
-    settle(course.folder, "lee", NAME, 13, None, False)
+    command("settle", course.root, "lee", NAME, "--score", 13)
     for receipt in "abcd":
         assert course.scores(course.zip({f"{stem}_x.ipynb": data, f"{stem}.txt": receipt})) == {"lee": "13"}
     tiny.write_lesson(course.root / "source", [cell for cell in tiny.cells() if cell.id[0] != "b"])

@@ -18,16 +18,16 @@ from ridgeclass.course import Refusal
 from ridgeclass.course.attempts import load_unused
 from ridgeclass.intake import downloads
 from ridgeclass.pipeline import stored_grades
-from ridgeclass.reports.feedback import write_zip as feedback_zip
+from ridgeclass.reports.returns import write_zip as feedback_zip
 
 from ..courses import LESSONS, ROOT, write_zip
 from ..tiny import NAME, worked
 
 # For each LMS: an entry, the student that it belongs to, and the name under which feedback goes back.
 ENTRIES = [
-    ("leea_101_9001_my_file-1.ipynb", "leea_101", "leea_101_9001_my_file-1.html"),
-    ("o'neilb_LATE_102_9002_x.ipynb", "o'neilb_102", "o'neilb_LATE_102_9002_x.html"),
-    ("LATE_anon_x7Kq2_9003_x.ipynb", "anon_x7Kq2", "LATE_anon_x7Kq2_9003_x.html"),
+    ("leea_101_9001_my_file-1.ipynb", "leea_101", "leea_101_9001_my_file-1.ipynb"),
+    ("o'neilb_LATE_102_9002_x.ipynb", "o'neilb_102", "o'neilb_LATE_102_9002_x.ipynb"),
+    ("LATE_anon_x7Kq2_9003_x.ipynb", "anon_x7Kq2", "LATE_anon_x7Kq2_9003_x.ipynb"),
     (
         "Zoë Lee_55_assignsubmission_file_/x.ipynb",
         "Zoë Lee",
@@ -46,7 +46,13 @@ ENTRIES = [
         "A Lee_11",
         "11-22 - A Lee - 10 Oct 2025 2210 - a - b.html",
     ),
-    ("Downloads/submissions/leea_101_9001_x.ipynb", "leea_101", "leea_101_9001_x.html"),
+    ("Team_assignsubmission_file/x.ipynb", "Team", f"Team_assignsubmission_file/{NAME}.html"),
+    (
+        "12-34 - N0100001 - A Lee- 5 January, 2027 1030 PM - x.ipynb",
+        "A Lee_12",
+        "12-34 - N0100001 - A Lee- 5 January, 2027 1030 PM - x.html",
+    ),
+    ("Downloads/submissions/leea_101_9001_x.ipynb", "leea_101", "leea_101_9001_x.ipynb"),
     ("class/alee/deep/x.ipynb", "alee", f"alee/{NAME}.html"),
     (f"alee/{NAME}/x.ipynb", "alee", f"alee/{NAME}.html"),
 ]
@@ -66,8 +72,9 @@ def test_each_lms(course, entry, student, returned):
     assert row["score"] == "10" and ("late" in row["notes"]) == ("LATE" in entry)
     [original] = (course.root / "originals" / student / NAME).glob("*/*")
     assert original.read_bytes() == data
-    path = feedback_zip(course.folder, NAME, stored_grades(course.folder))
-    assert zipfile.ZipFile(path).read(returned).decode() == course.feedback(student)
+    path = feedback_zip(course.folder, NAME, stored_grades(course.folder)).path
+    sent = zipfile.ZipFile(path).read(returned).decode()
+    assert sent == course.feedback(student) if returned.endswith(".html") else "out of 13" in sent
 
 
 @pytest.mark.parametrize(
