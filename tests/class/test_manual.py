@@ -14,7 +14,7 @@ from ridgeclass.cli import app
 from ridgeclass.course.folder import ClassFolder
 
 from .. import tiny
-from ..courses import GRADED, LESSONS, ROOT, Course
+from ..courses import GRADED, LESSONS, ROOT, Course, command
 
 
 def blocks(page, language):
@@ -58,6 +58,20 @@ def test_the_instructors_page(tmp_path, monkeypatch):
     assert (
         '"Simulated, blank",1004,,sim004,A,0' in (tmp_path / "my-class" / "gradebook-filled.csv").read_text()
     )
+
+
+def test_the_term_page(tmp_path, monkeypatch, launcher):
+    monkeypatch.chdir(tmp_path)
+    command("new", "my-class")
+    with open("my-class/ridgelib.toml", "a") as settings:
+        settings.writelines(blocks("docs/term.md", "toml"))
+    course = Course(tmp_path / "my-class", launcher)
+    course.grade(write_download(course.folder, 7))
+    (course.root / "simulated-canvas-gradebook.csv").rename("gradebook.csv")
+    said = "".join(
+        command(*shlex.split(line)[1:]) for line in "".join(blocks("docs/term.md", "sh")).splitlines()
+    )
+    assert "simulatedblank_1004, 02-svd-shrinkage: 25 / " in said and "Taken back: excused." in said
 
 
 def test_links_and_stated_points():
