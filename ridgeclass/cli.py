@@ -136,13 +136,38 @@ def settle(
 @app.command()
 def mark(
     folder: Class,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", exists=True, dir_okay=False, help="With --take: markers' files."),
+    ] = None,
+    pages: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=1000, help="Share the unmarked answers between N offline pages."
+        ),
+    ] = None,
+    take: Annotated[
+        bool, typer.Option("--take", help="Read marks from each FILE: a page's, or a CSV.")
+    ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="With --take: overwrite marks that differ.")
+    ] = False,
     port: Annotated[int, typer.Option(help="The port to try first.")] = 8888,
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
-    """Open Formgrader, to mark the written answers. Stop it with Ctrl+C."""
-    with _opened(folder) as course:
-        from .gradebook.database import open_gradebook
+    """Mark the written answers: on pages that markers share, or with no option, in Formgrader."""
+    from . import pipeline
+    from .gradebook.database import open_gradebook
+    from .reports.summary import summary
 
+    if take != bool(files) or (replace and not take) or (pages and take):
+        raise Refusal("Give --pages N, or --take and the markers' files. --replace goes with --take.")
+    with _opened(folder) as course:
+        if pages:
+            return say(*pipeline.marking_pages(course, pages))
+        if files:
+            grades, outcome = pipeline.take_marks(course, files, replace)
+            return say(*summary(course, grades), "", *outcome)
         with open_gradebook(course):  # so that a class with no work yet has one
             pass
     say(f"Marks are saved as you enter them. Afterwards, press Ctrl+C and run: ridgelib export {folder}")

@@ -21,11 +21,15 @@ from .course.notes import Hold
 from .course.results import NOTEBOOK_PAGE, Result, inputs_digest
 from .gradebook import autograded
 from .gradebook.database import Gradebook, open_gradebook
+from .gradebook.shares import share_out
+from .gradebook.taking import take
 from .gradebook.upgrade import upgrade
 from .intake.recognise import Recogniser
 from .intake.store import take_in
 from .reports import feedback
 from .reports.class_report import write_report
+from .reports.marking_pages import write_pages
+from .reports.marking_sheet import read_sheet
 from .reports.tables import write_tables
 from .sandbox import confinement
 from .sandbox.launcher import Launcher
@@ -121,6 +125,23 @@ def export(folder: ClassFolder, with_answers: list[str]) -> tuple[list[Grade], d
     write_outputs(folder, grades)
     names = sorted({grade.lesson for grade in grades})
     return grades, {name: feedback.write_zip(folder, name, grades) for name in names}
+
+
+def marking_pages(folder: ClassFolder, pages: int) -> list[str]:
+    grades = stored_grades(folder, load_lessons(folder.source))
+    with open_gradebook(folder) as book:
+        return write_pages(folder, share_out(folder, book, grades, pages), grades)
+
+
+def take_marks(folder: ClassFolder, files: list[Path], replace: bool) -> tuple[list[Grade], list[str]]:
+    """Returns the grades, and what became of the marks."""
+    entries = [entry for file in files for entry in read_sheet(file)]
+    stored_grades(folder)  # refuses if the answers or their points may have changed unseen
+    with open_gradebook(folder) as book:
+        taken = take(folder, book, entries, replace)
+    grades = stored_grades(folder)
+    write_outputs(folder, grades)
+    return grades, taken.lines()
 
 
 def upgrade_class(folder: ClassFolder) -> None:

@@ -52,6 +52,8 @@ class Cell:
     source: str
     ids: tuple[str, ...] = ()
     images: dict[str, str] = field(default_factory=dict)  # attachments, as data addresses
+    enclosed: tuple[str, ...] = ()  # the files handed in beside the notebook, if this cell stands for them
+    files: dict[str, str] = field(default_factory=dict)  # those of them that are not pictures, in base64
     ran_cleanly: bool = False  # on the student's computer, when it was saved
     run_number: int = 0
     saved_check: dict[str, SavedAnswer] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ridgelib.answers.verdicts import Verdict
 
 from .attempts import History
+from .editions import question_slots
 from .folder import Limits, digest
 from .lesson import Lesson
 from .notes import Hold, Note
@@ -38,7 +39,7 @@ class Result:
     notes: list[Note] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
     withdrawn: list[Note] = field(default_factory=list)  # manual marks that no longer apply
-    # By part, or by written cell. They are read back only for feedback with answers.
+    # By part, or by written cell. They are read back only for marking pages and feedback with answers.
     solutions: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @classmethod
@@ -59,8 +60,11 @@ def inputs_digest(lesson: Lesson, history: History, limits: Limits) -> str:
 
 
 def solutions(lesson: Lesson, typed_id: str) -> dict[str, dict[str, str]]:
-    """Each key and its working on this student's numbers, and the model of each written answer."""
-    found = {slot.id: {"model": slot.master} for slot in lesson.graded if slot.role == "written"}
+    """Each key and its working on this student's numbers, and each written prompt and model."""
+    found = {}
+    for slot in (slot for slot in lesson.graded if slot.role == "written"):
+        prompt = "".join(s.released for s in question_slots(lesson, slot.id) if s.role == "text")
+        found[slot.id] = {"model": slot.master, "prompt": prompt}
     for check, question in lesson.questions.items():
         for name in question.parts if typed_id or not question.pools else ():
             key, worked = question.solution(name, typed_id)

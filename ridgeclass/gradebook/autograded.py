@@ -12,6 +12,7 @@ from ..course.folder import write
 from ..course.lesson import Lesson
 from ..course.notebook import Cell
 from ..course.results import NOTEBOOK_PAGE, Result
+from .written_answers import save_written
 
 ELSEWHERE = (
     '<p class="text-warning">This student also wrote in other cells, headed “Added by the student”.</p>'
@@ -79,6 +80,7 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> Non
         "nbformat_minor": 5,
     }
     write(target / f"{lesson.name}.ipynb", json.dumps(document))
+    save_written(target, cells)
     write(target / NOTEBOOK_PAGE, "\n".join(page))
 
 

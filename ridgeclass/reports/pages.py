@@ -24,6 +24,7 @@ PAGES.filters |= {
     "number": number,
     "prose": lambda text: Markup(prose(text)),
     "markdown": lambda text: Markup(safe_html.markdown(text)),
+    "lesson_text": lambda text: Markup(safe_html.markdown(text, True)),
     "code": lambda text: Markup(safe_html.code(text)),
     "formula": lambda latex: Markup(safe_html.formula(latex)),
 }

@@ -43,11 +43,13 @@ def grade_attempt(
 
 def _enclosed(paths: list[Path]) -> Cell | None:
     """A cell that shows the pictures handed in beside the notebook, and names the other files."""
-    cell, room = Cell("markdown", ""), MOST_PICTURE_BYTES
+    cell, room = Cell("markdown", "", enclosed=tuple(path.name for path in paths)), MOST_PICTURE_BYTES
     for path in paths:
         mime, room = PICTURE_TYPES.get(path.suffix[1:].lower()), room - path.stat().st_size
         if mime and room > 0:
             cell.images[path.name] = f"data:{mime};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        elif room > 0:
+            cell.files[path.name] = base64.b64encode(path.read_bytes()).decode()
         cell.source += f"Handed in with the notebook: `{path.name}`\n\n"
     return cell if paths else None
 

@@ -1,0 +1,80 @@
+"""Written answers: where a student put one, what a marker is shown of it, and the marks that come back."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from .grades import Grade
+from .notebook import Cell, lines, squeezed
+from .results import QuestionResult
+
+WRITTEN = "written.json"  # beside the notebook as it was run, so that pictures stay out of the gradebook
+
+
+@dataclass
+class Written:
+    """One answer, for a marker who has nothing else of the notebook."""
+
+    points: float = 0  # in the student's copy, to which its rubric refers
+    text: str = ""
+    html: str = ""
+    elsewhere: str = ""  # the student's other text cells, as HTML
+    files: list[tuple[str, str]] = field(default_factory=list)  # the ending and the base64 of each
+
+
+@dataclass
+class Share:
+    """An unmarked answer, dealt to a page."""
+
+    answer_id: str
+    page: int
+    grade: Grade
+    question: QuestionResult
+    rubric: str  # names the question in this class, for a browser to keep a marker's own items under
+
+
+@dataclass
+class Entry:
+    """One line of a marker's file."""
+
+    place: str  # the file and the row
+    answer_id: str
+    mark: float | None
+    comment: str
+    saved_by: str = ""  # the browser that saved the file; empty in a spreadsheet filled by hand
+    saved_at: str = ""
+    problem: str = ""  # why the line cannot be used
+
+
+def load_written(autograded: Path) -> dict[str, Written]:
+    """By cell. Empty if the work was graded before such answers were kept."""
+    path = autograded / WRITTEN
+    return msgspec.json.decode(path.read_bytes(), type=dict[str, Written]) if path.exists() else {}
+
+
+def with_neighbours(cells: list[Cell], position: int) -> list[Cell]:
+    """A written answer, with the extra cells on either side of it, where it may have been typed instead."""
+    first = last = position
+    while first > 0 and cells[first - 1].role == "extra":
+        first -= 1
+    while last + 1 < len(cells) and cells[last + 1].role == "extra":
+        last += 1
+    return cells[first : last + 1]
+
+
+def written_cells(cells: list[Cell], position: int) -> list[Cell]:
+    """The cells that make up a written answer. There are none if nothing was written."""
+    cell, block = cells[position], with_neighbours(cells, position)
+    if cell.images or squeezed(cell.source) not in ("", squeezed(cell.slot.released if cell.slot else "")):
+        return [c for c in block if c.kind == "markdown"]
+    # It may be in any new text cell, or in comments beside it. A person must look.
+    extra = [c for c in cells if c.role == "extra" and (c.kind == "markdown" or any(c is b for b in block))]
+    return extra + [c for c in cells if c.by_student and c.kind == "code" and _has_prose(c)]
+
+
+def _has_prose(cell: Cell) -> bool:
+    """Whether the student's comments or long strings in a code cell run to a sentence or two."""
+    new = "\n".join(lines([cell.source]) - lines([cell.slot.released if cell.slot else ""]))
+    return len(" ".join(re.findall(r"#.*|[A-Za-z ,.]{60,}", new)).split()) >= 15

@@ -1,0 +1,121 @@
+"""Self-contained pages on which to mark written answers, each with a spreadsheet of the same answers."""
+
+import base64
+import hashlib
+import os
+import re
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..course import Refusal
+from ..course.folder import ClassFolder, digest
+from ..course.grades import Grade
+from ..course.written import Share, Written, load_written
+from .marking_sheet import read_sheet, write_sheet
+from .pages import PAGES
+from .rubric import questions_named, split_rubric
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def write_pages(folder: ClassFolder, shares: list[Share], grades: list[Grade]) -> list[str]:
+    """Returns what to tell the instructor."""
+    home, pages = folder.root / "marking", defaultdict(list)
+    for share in shares:
+        pages[f"{share.grade.lesson}-{share.page}"].append(share)
+    said = _clear(home, {grade.lesson for grade in grades})
+    for name, page in sorted(pages.items()):
+        home.mkdir(exist_ok=True)
+        _write_page(folder, home / f"{name}.html", page)
+        said.append(f"{len(page)} answer{'' if len(page) == 1 else 's'}: {home / name}.html, or .csv")
+    if held := sum(grade.status == "held" for grade in grades):
+        said.append(f"Held work is not shared out until it is settled: {held} held.")
+    if not pages:
+        return [*said, "No written answer is waiting for a mark."]
+    return [
+        *said,
+        "Give each marker a page. It holds the model answer, so keep it from students.",
+        f"Then: ridgelib mark {folder.root} --take FILE...",
+    ]
+
+
+def _clear(home: Path, lessons: set[str]) -> list[str]:
+    """Remove the earlier pages. A spreadsheet that someone has written in is put aside."""
+    said = []
+    for path in sorted(home.glob("*")):
+        found = re.fullmatch(r"(.+)-[0-9]+\.(html|csv)", path.name)
+        if not found or found[1] not in lessons:
+            continue
+        if path.suffix == ".csv" and _is_filled(path):
+            kept = home / "earlier" / f"{path.stem}-{digest(path.read_bytes())[:6]}.csv"
+            kept.parent.mkdir(exist_ok=True)
+            path.replace(kept)
+            said.append(f"{path.name} has marks in it, which can still be taken. It is now {kept}")
+        else:
+            path.unlink()
+    return said
+
+
+def _is_filled(path: Path) -> bool:
+    try:
+        return bool(read_sheet(path))
+    except Refusal:
+        return True
+
+
+def _write_page(folder: ClassFolder, path: Path, shares: list[Share]) -> None:
+    """Answers pass through one at a time, so a class that hands in photographs needs no more memory."""
+    questions: dict[str, dict[str, Any]] = {}
+    cells = list(dict.fromkeys(share.question.id for share in shares))
+    texts = []
+
+    def answer(share: Share) -> dict[str, Any]:
+        grade, question = share.grade, share.question
+        written = load_written(folder.path("autograded", grade.student, grade.lesson))[question.id]
+        given = _question(share, written)
+        key = digest(given)
+        questions[key] = given
+        label = f"[Written question {cells.index(question.id) + 1}] " if len(cells) > 1 else ""
+        texts.append((share.answer_id, label + written.text))
+        named = questions_named(given["prompt"] + given["model"])
+        # A question on the student's own numbers could show their id.
+        results = [q for q in grade.result.questions if not q.own_numbers and any(v.read for v in q.verdicts)]
+        wanted = [q for q in results if questions_named(q.title) & named]
+        others = [q for q in results if q not in wanted]
+        return {
+            "id": share.answer_id,
+            "question": key,
+            "written": written,
+            "wanted": wanted,
+            "others": others,
+        }
+
+    script = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in ("marks.js", "marking.js"))
+    partial = path.with_name(".partial")
+    PAGES.get_template("marking.html").stream(
+        name=path.stem,
+        title=shares[0].grade.result.title,
+        page=shares[0].page,
+        answers=map(answer, shares),
+        questions=questions,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    ).dump(str(partial), encoding="utf-8")
+    os.replace(partial, path)
+    write_sheet(path.with_suffix(".csv"), texts)
+
+
+def _question(share: Share, written: Written) -> dict[str, Any]:
+    """The question as this student was given it, at what it is worth now."""
+    solution, points = share.grade.result.solutions[share.question.id], share.question.points
+    model, items = split_rubric(solution["model"], points / (written.points or 1))
+    start = 0 if items and all(item.points > 0 for item in items) else points
+    rubric = {
+        "key": share.rubric,
+        "points": points,
+        "start": start,
+        "items": [asdict(item) for item in items],
+    }
+    return {"prompt": solution["prompt"], "model": model, "rubric": rubric}

@@ -1,0 +1,75 @@
+"""A marker's CSV: written beside each page, and read back as a spreadsheet or the page saves it."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..course import Refusal
+from ..course.folder import write
+from ..course.written import Entry
+from .tables import _cell
+
+COLUMNS = ["answer_id", "answer", "mark", "comment"]
+LONGEST_CELL = 30_000  # Excel spills a cell of over 32,767 characters into the next rows
+MARK = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
+
+
+def write_sheet(path: Path, answers: Iterable[tuple[str, str]]) -> None:
+    text = io.StringIO()
+    lines = csv.writer(text)
+    lines.writerow(COLUMNS)
+    for answer_id, answer in answers:
+        rest = " [See the page for the rest.]" if len(answer) > LONGEST_CELL else ""
+        lines.writerow([answer_id, _cell(answer[:LONGEST_CELL].replace("\0", "") + rest), "", ""])
+    write(path, text.getvalue().encode("utf-8-sig"))  # without the byte-order mark, Excel garbles λ
+
+
+def read_sheet(path: Path) -> list[Entry]:
+    """The lines that a marker has filled in."""
+    data = path.read_bytes()
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:  # Excel's plain "CSV"
+        text = data.decode("cp1252", errors="replace")
+    for separator in ",;\t":
+        rows = enumerate(csv.reader(io.StringIO(text, newline=None), delimiter=separator, strict=True), 1)
+        if header := _header(rows):
+            break
+    else:
+        raise Refusal(
+            f"{path.name} has no row with the headings answer_id, mark and comment. "
+            "Give the file that a page's Save button makes, or the spreadsheet saved as CSV. Nothing was taken."
+        )
+    try:
+        entries = [_entry(f"{path.name} row {number}", header, row) for number, row in rows]
+    except csv.Error as error:
+        raise Refusal(f"{path.name} is cut short or damaged: {error}. Nothing was taken.") from None
+    return [entry for entry in entries if entry.mark is not None or entry.comment or entry.problem]
+
+
+def _header(rows: Iterator[tuple[int, list[str]]]) -> list[str]:
+    try:
+        for _, row in rows:
+            names = ["_".join(name.lower().split()) for name in row]
+            if all(names.count(name) == 1 for name in ("answer_id", "mark", "comment")):
+                return names
+    except csv.Error:  # its quotes make no sense with this separator
+        pass
+    return []
+
+
+def _entry(place: str, header: list[str], row: list[str]) -> Entry:
+    cells = dict(zip(header, (cell.strip() for cell in row), strict=False))
+    mark, comment = cells.get("mark", "").replace("−", "-"), cells.get("comment", "")
+    entry = Entry(place, cells.get("answer_id", "").lower(), None, re.sub(r"^'(?=[-=+@])", "", comment))
+    entry.saved_by, entry.saved_at = cells.get("saved_by", ""), cells.get("saved_at", "")
+    if any(row[len(header) :]) or (len(row) > len(header) and comment.isdecimal()):
+        entry.problem = "there are more cells than headings. Put quotes round a cell that holds a comma"
+    elif MARK.fullmatch(mark):
+        entry.mark = float(mark.replace(",", "."))
+    elif mark:
+        entry.problem = f"the mark “{mark[:40]}” is not a number"
+    return entry
