@@ -58,11 +58,15 @@ def course(tmp_path, fresh_class, launcher):
     return Course(tmp_path / "class", launcher)
 
 
+def chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
 @pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
 
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    path = chromium()
     if not path:
         assert not os.environ.get("CI"), "CI must have Chromium"
         pytest.skip("Chromium is not on PATH")

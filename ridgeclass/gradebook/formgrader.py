@@ -26,7 +26,7 @@ def serve(folder: ClassFolder, port: int, browser: bool) -> int:
     """Returns the server's exit code, once it has been stopped."""
     options = ["--ip=127.0.0.1", f"--port={port}", "--LabApp.default_url=/formgrader/gradebook", "-y"]
     # Formgrader's sign-in would otherwise cover its own pages alone, and Preview would ask for a token.
-    options += ["--IdentityProvider.cookie_options=path=/", "--log-level=ERROR"]
+    options += ["--IdentityProvider.cookie_options=path=/", "--Application.log_level=ERROR"]
     if not browser:
         options += ["--no-browser"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:

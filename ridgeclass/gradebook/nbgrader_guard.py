@@ -3,6 +3,7 @@
 It is loaded by nbgrader, perhaps where ridgelib is not installed, so it imports nothing of ridgelib's.
 """
 
+import logging
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
@@ -49,3 +50,8 @@ c.GenerateFeedback.exporter_class = refusing(
 )
 c.ExportApp.plugin_class = refusing(ExportPlugin, "Run `ridgelib export`, which never shows held work as 0.")
 c.HTMLExporter.preprocessors = [add_script]
+
+# Formgrader tries the exchange at every click. Its pages say if that fails, so the terminal need not.
+for handler in logging.getLogger("ServerApp").handlers:
+    if handler.name == "console":
+        handler.filters = [lambda record: record.module != "exchange"]

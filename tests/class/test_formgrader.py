@@ -44,6 +44,7 @@ def test_buttons_that_would_run_student_code_or_show_a_key_refuse(course, monkey
 
 def test_a_mark_and_a_comment_from_formgrader_reach_the_export(course, browser, tmp_path):
     course.grade(course.zip({"s_1_1_x.ipynb": hostile(course.lesson)}))
+    command("handout", course.root)
     misnamed = worked(course.lesson, retype("a", "Share = 5 / 6"))
     mark = [sys.executable, "-m", "ridgeclass", "mark", course.root, "--no-browser", "--port=0"]
     environment = os.environ | {"JUPYTER_RUNTIME_DIR": str(tmp_path / "runtime")}
@@ -59,6 +60,10 @@ def test_a_mark_and_a_comment_from_formgrader_reach_the_export(course, browser, 
         page = browser.new_page()
         page.route(re.compile(r"https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
         page.goto(address)
+        page.get_by_role("link", name="Manage Assignments").click()
+        preview = page.locator("td.preview a").evaluate("link => link.href")
+        assert "/tree/release/" in page.request.get(preview).url  # and not the login page
+        page.get_by_role("link", name="Manual Grading").click()
         page.get_by_role("link", name=NAME).click()
         page.wait_for_url(f"**/gradebook/{NAME}*")
         page.locator("tbody").get_by_role("link", name=NAME).click()
@@ -83,6 +88,7 @@ def test_a_mark_and_a_comment_from_formgrader_reach_the_export(course, browser, 
         ) and "nothing there is called" in page.inner_text("body")
     finally:
         os.killpg(server.pid, signal.SIGKILL)
+    assert "exchange" not in server.stderr.read()
     command("export", course.root)
     assert (course.grades()["s_1"]["score"], course.grades()["s_1"]["status"]) == ("9.5", "graded")
     assert "Say &lt;b&gt;why&lt;/b&gt;." in course.feedback("s_1")
