@@ -14,7 +14,7 @@ from .tables import _cell
 
 COLUMNS = ["answer_id", "answer", "mark", "comment"]
 LONGEST_CELL = 30_000  # Excel spills a cell of over 32,767 characters into the next rows
-MARK = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
+MARK = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def write_sheet(path: Path, answers: Iterable[tuple[str, str]]) -> None:
@@ -68,6 +68,8 @@ def _entry(place: str, header: list[str], row: list[str]) -> Entry:
     entry.saved_by, entry.saved_at = cells.get("saved_by", ""), cells.get("saved_at", "")
     if any(row[len(header) :]) or (len(row) > len(header) and comment.isdecimal()):
         entry.problem = "there are more cells than headings. Put quotes round a cell that holds a comma"
+    elif comment in ("#NAME?", "#VALUE!", "#ERROR!"):
+        entry.problem = "the spreadsheet took the comment for a formula. Begin it with a letter"
     elif MARK.fullmatch(mark):
         entry.mark = float(mark.replace(",", "."))
     elif mark:

@@ -188,8 +188,8 @@ def test_a_sheet_that_cannot_be_trusted(tmp_path):
         path.write_bytes(data)
         with pytest.raises(Refusal, match="Nothing was taken"):
             read_sheet(path)
-    path.write_bytes(header + b"w1,a,1,5,\nw1,a,1,Yes, but\nw1,a,nan,\nw1,a,1/2,\n")
-    assert [(entry.mark, bool(entry.problem)) for entry in read_sheet(path)] == [(None, True)] * 4
+    path.write_bytes(header + b"w1,a,1,5,\nw1,a,1,Yes, but\nw1,a,nan,\nw1,a,1/2,\nw1,a,1,#NAME?\n")
+    assert [(entry.mark, bool(entry.problem)) for entry in read_sheet(path)] == [(None, True)] * 5
 
 
 def test_rubric_items():
