@@ -30,6 +30,7 @@ class Share:
 
     answer_id: str
     page: int
+    student: str  # under whom the work is filed
     grade: Grade
     question: QuestionResult
     rubric: str  # names the question in this class, for a browser to keep a marker's own items under

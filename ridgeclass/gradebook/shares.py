@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 import sqlalchemy as sql
 
 from ..course import Refusal
+from ..course.attempts import Key
 from ..course.folder import ClassFolder, digest
 from ..course.grades import Grade
 from ..course.results import QuestionResult, Result
@@ -66,10 +67,11 @@ def share_out(folder: ClassFolder, book: Gradebook, grades: list[Grade], pages: 
     known: dict[tuple[str, str, str], list[Shared]] = {}
     for shared in load_shared(book):
         known.setdefault((shared.student, shared.lesson, shared.cell), []).append(shared)
+    # Work is marked once, however many students it counts for.
+    work = {(g.history.student, g.lesson): g for g in grades if g.history and g.status == "needs_marking"}
     waiting = [
-        (_shared(folder, grade, q, known.get((grade.student, grade.lesson, q.id), [])), grade, q)
-        for grade in grades
-        if grade.status == "needs_marking"
+        (_shared(folder, key, grade.result, q, known.get((*key, q.id), [])), grade, q)
+        for key, grade in work.items()
         for q in grade.result.questions
         if q.written and grade.marks[q.id].score is None
     ]
@@ -84,20 +86,29 @@ def share_out(folder: ClassFolder, book: Gradebook, grades: list[Grade], pages: 
         save_shared(book, shared)
         cell = book.book.find_grade_cell(question.id, grade.lesson, grade.lesson)
         shares.append(
-            Share(shared.answer_id, shared.page, grade, question, digest([cell.id, question.points]))
+            Share(
+                shared.answer_id,
+                shared.page,
+                shared.student,
+                grade,
+                question,
+                digest([cell.id, question.points]),
+            )
         )
     book.db.commit()
     return shares
 
 
-def _shared(folder: ClassFolder, grade: Grade, question: QuestionResult, earlier: list[Shared]) -> Shared:
-    written = load_written(folder.path("autograded", grade.student, grade.lesson)).get(question.id)
+def _shared(
+    folder: ClassFolder, key: Key, result: Result, question: QuestionResult, earlier: list[Shared]
+) -> Shared:
+    written = load_written(folder.path("autograded", *key)).get(question.id)
     if written is None:
-        again = " --again" if grade.result.grader else ""
+        again = " --again" if result.grader else ""
         raise Refusal(f"The written answers must be read afresh. Run: ridgelib grade {folder.root}{again}")
     for shared in earlier:
-        if shared.points == question.points and shared.still_stands(grade.result, written):
+        if shared.points == question.points and shared.still_stands(result, written):
             return shared
     # Random, since a digest of a name can be matched against a class list. The letter keeps it text in Excel.
-    answer_id, digests = f"w{secrets.token_hex(6)}", _digests(grade.result, question.id, written)
-    return Shared(answer_id, grade.student, grade.lesson, question.id, *digests, question.points)
+    answer_id, digests = f"w{secrets.token_hex(6)}", _digests(result, question.id, written)
+    return Shared(answer_id, *key, question.id, *digests, question.points)

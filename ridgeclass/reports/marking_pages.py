@@ -73,7 +73,7 @@ def _write_page(folder: ClassFolder, path: Path, shares: list[Share]) -> None:
 
     def answer(share: Share) -> dict[str, Any]:
         grade, question = share.grade, share.question
-        written = load_written(folder.path("autograded", grade.student, grade.lesson))[question.id]
+        written = load_written(folder.path("autograded", share.student, grade.lesson))[question.id]
         given = _question(share, written)
         key = digest(given)
         questions[key] = given

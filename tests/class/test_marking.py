@@ -162,7 +162,9 @@ def test_a_class_of_format_1_makes_pages_after_grade(tmp_path, launcher):
     with pytest.raises(Refusal, match="ridgelib grade"):
         shared(course)
     course.grade()
-    rows = [[answer_id, 1] for answer_id, _ in shared(course).values()]
+    shared(course)
+    text = (tmp_path / "marking" / f"{NAME}-1.csv").read_text(encoding="utf-8-sig")
+    rows = [[row["answer_id"], 1] for row in csv.DictReader(io.StringIO(text))]
     take(course, sheet(tmp_path / "marks.csv", *rows))
     assert course.grades()["marked_1"]["status"] == "graded"
 
