@@ -36,6 +36,7 @@ class SavedAnswer:
     ok: bool
     cell: str  # a fingerprint of the code that had set it
     text: str = ""
+    sample: tuple[float, ...] = ()  # of a function's results
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,9 @@ def _cell(cell: dict[str, Any]) -> Cell:
         found.source = PICTURE.sub(attach, source)
     outputs = cell.get("outputs") or []
     found.run_number = cell["execution_count"] if type(cell.get("execution_count")) is int else 0
-    found.ran_cleanly = bool(found.run_number) and not any(o.get("output_type") == "error" for o in outputs)
+    # Colab drops the numbers of an earlier sitting's cells, but keeps its own record that they ran.
+    was_run = found.run_number or (cell.get("metadata") or {}).get("executionInfo")
+    found.ran_cleanly = bool(was_run) and not any(o.get("output_type") == "error" for o in outputs)
     for output in outputs:
         for saved in SAVED.findall("".join((output.get("data") or {}).get("text/html") or ""))[:1]:
             with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):

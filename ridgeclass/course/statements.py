@@ -4,6 +4,7 @@ import ast
 import re
 import symtable
 import threading
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ def statements(source: str) -> tuple[Statement, ...]:
     found, row = [], 0
     for piece in [source] if parse(source) else STARTS.split(source):
         if tree := parse(piece):
-            found += [_statement(node, row) for node in tree.body]
+            found += [_statement(node, row) for node in _one_import_each(tree.body)]
         else:
             found.append(_unparsed(piece, range(row, row + len(piece.splitlines()))))
         row += piece.count("\n")
@@ -61,6 +62,15 @@ def needed_for(source: str, wanted: re.Pattern[str]) -> list[Statement]:
         if wanted.search(statement.code) or any(statement.sets & later.reads for later in kept):
             kept.insert(0, statement)
     return kept
+
+
+def _one_import_each(nodes: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Of `import seaborn, pandas`, one half can fail without the other."""
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (ast.copy_location(ast.Import([name]), node) for name in node.names)
+        else:
+            yield node
 
 
 def _statement(node: ast.stmt, first_row: int) -> Statement:

@@ -15,7 +15,7 @@ def answer_digests(lesson: Lesson, cells: list[Cell], result: Result) -> dict[st
     digests, verdicts = {}, {question.id: question.verdicts for question in result.questions}
     for i, cell in enumerate(cells):
         if cell.slot and cell.role == "written":
-            text = [(squeezed(c.source), c.images) for c in written_cells(cells, i)]
+            text = [(squeezed(c.source), c.images | c.files) for c in written_cells(cells, i)]
             digests[cell.slot.id] = digest(text) if text else ""
         elif cell.slot and cell.role == "answer":
             digests[cell.slot.id] = digest(squeezed(cell.source))

@@ -29,9 +29,7 @@ def grade_attempt(
         submission = read_notebook(data)
         enclosed = _enclosed([path.with_name(name) for name in history.current.enclosures])
         result, cells = score(editions.as_given(submission), submission.cells, launcher, enclosed)
-        result.notebook = (
-            digest([digest(data), enclosed.images]) if enclosed and enclosed.images else digest(data)
-        )
+        result.notebook = digest([digest(data), enclosed.images, enclosed.files] if enclosed else data)
         _to_current_points(result, editions.current)
     if decision and cells:
         result.holds = [] if decision.accepted else result.holds

@@ -8,7 +8,7 @@ from ridgelib.answers.verdicts import Verdict, total
 
 from ..course.editions import AsGiven
 from ..course.notebook import Cell
-from ..course.notes import Hold, Note
+from ..course.notes import Note
 from ..course.results import QuestionResult, Result, solutions
 from ..sandbox.launcher import Launcher
 from ..sandbox.session import Session
@@ -16,7 +16,7 @@ from . import holds
 from .answer_digests import answer_digests
 from .rebuild import rebuild
 from .run import Collected, Run, modules_to_load
-from .saved_checks import SavedCheck, saved_check
+from .saved_checks import saved_check
 
 
 def score(
@@ -61,7 +61,7 @@ def _mark(outline: QuestionResult, run: Run, submitted: list[Cell], result: Resu
     saved, names = saved_check(question, submitted), [*answers.readings, *answers.outcomes]
     for name in (name for name in names if not answers.usable(name)):
         if reading := saved.reading(name, question, run.session):
-            answers.take(name, Collected({name: reading}))
+            answers.readings[name] = reading
             text = f"`{name}` could not be worked out here, so the value that your own check read was marked."
             result.notes.append(Note("saved_check", text))
     unusable = [name for name in names if not answers.usable(name)]
@@ -76,7 +76,7 @@ def _mark(outline: QuestionResult, run: Run, submitted: list[Cell], result: Resu
         if at_end and at_end.usable(name):
             answers.take(name, at_end)
             result.notes.append(Note("below_check", f"`{name}` was taken from below its check."))
-    outline.verdicts = _with_errors(question.mark(answers), answers)
+    outline.verdicts = _with_errors(question, answers)
     outline.automatic = total(outline.verdicts)
     if question.pools and answers.usable("student_id"):
         result.typed_id = answers.readings["student_id"].text
@@ -86,49 +86,19 @@ def _mark(outline: QuestionResult, run: Run, submitted: list[Cell], result: Resu
         result.notes.append(
             Note("stopped", f"In {outline.title}: {run.session.stopped_functions[name].problem}")
         )
-    result.holds += holds.unusable_answers(outline, question, answers, saved, run)
-    result.holds += _rival_answers(outline, question, answers, saved, at_end, run.session)
+    result.holds += holds.failures(outline, answers, saved, run.cells)
+    result.holds += holds.misplaced_answers(outline, answers, run.cells)
+    result.holds += holds.rival_answers(outline, answers, saved, at_end, run)
 
 
-def _rival_answers(
-    outline: QuestionResult,
-    question: Question,
-    answers: Collected,
-    saved: SavedCheck,
-    at_end: Collected | None,
-    session: Session,
-) -> list[Hold]:
-    """Another answer never earns a mark by itself. Where it may be the one that was meant, a person decides."""
-    found, seen = [], answers.copy()
-    for name in saved.current | {"student_id"}:
-        if reading := saved.reading(name, question, session):
-            seen.readings[name] = reading
-    if question.pools and seen.readings["student_id"].text != answers.readings["student_id"].text:
-        text = f"The student id was changed after {outline.title} was checked, so its numbers are not known."
-        return [Hold("other_id", text)]
-    if seen.readings != answers.readings:
-        for ours, theirs in zip(outline.verdicts, question.mark(seen), strict=True):
-            if theirs.earned > ours.earned:
-                text = f"`{ours.part}` had one value for the student, and has another when run from the top."
-                found.append(Hold("differs_here", text))
-    for first, last in zip(
-        outline.verdicts, question.mark(at_end) if at_end else outline.verdicts, strict=True
-    ):
-        if last.earned > first.earned:
-            found.append(
-                Hold(
-                    "two_answers", f"`{first.part}` has one answer above its check and a better one below it."
-                )
-            )
-    return found
-
-
-def _with_errors(verdicts: list[Verdict], answers: Collected) -> list[Verdict]:
+def _with_errors(question: Question, answers: Collected) -> list[Verdict]:
     """An answer that is missing because its code failed is shown with the error."""
+    verdicts = question.mark(answers)
     for k, verdict in enumerate(verdicts):
         if verdict.state == "unanswered" and (error := answers.errors.get(verdict.part)):
             message = f"Its code did not finish. {error.text}"
-            if error.family in ("NameError", "SyntaxError"):
-                message += ". Check the spelling and the imports. A letter or a formula needs quotes."
+            form = question.forms.get(verdict.part)
+            if error.family in ("NameError", "SyntaxError") and form and (form.letters or form.symbols):
+                message += '. A letter or a formula needs plain quotes: "…".'
             verdicts[k] = replace(verdict, state="unreadable", message=message)
     return verdicts

@@ -8,6 +8,7 @@ from ridgelib.answers import Question
 from ridgelib.answers.calls import Outcome
 from ridgelib.answers.forms import NOT_ANSWERED, Form, Reading
 from ridgelib.answers.functions import FunctionPart
+from ridgelib.answers.saved import sample
 
 from ..course.lesson import Lesson
 from ..course.notebook import Cell
@@ -25,6 +26,7 @@ class Collected:
 
     readings: dict[str, Reading] = field(default_factory=dict)
     outcomes: dict[str, dict[int, Outcome]] = field(default_factory=dict)  # by the id of a case's arguments
+    samples: dict[str, list[float]] = field(default_factory=dict)  # each function's results on its examples
     errors: dict[str, CellError] = field(default_factory=dict)  # for answers whose own statement failed
 
     def read(self, name: str, form: Form) -> Reading:
@@ -34,19 +36,24 @@ class Collected:
         return self.outcomes[name][id(arguments)]
 
     def copy(self) -> "Collected":
-        return Collected(dict(self.readings), dict(self.outcomes), dict(self.errors))
+        return Collected(dict(self.readings), dict(self.outcomes), dict(self.samples), dict(self.errors))
 
     def usable(self, name: str) -> bool:
         if name in self.readings:
             return not self.readings[name].problem
         return any(outcome.array is not None for outcome in self.outcomes[name].values())
 
+    def failed(self, name: str) -> bool:
+        """Whether its code raised an error: its own statement, or for a function every public example."""
+        raised = any(outcome.error for outcome in self.outcomes.get(name, {}).values())
+        return name in self.errors or (raised and not self.samples[name])
+
     def take(self, name: str, other: "Collected") -> None:
         self.errors.pop(name, None)
         if name in self.readings:
             self.readings[name] = other.readings[name]
         else:
-            self.outcomes[name] = other.outcomes[name]
+            self.outcomes[name], self.samples[name] = other.outcomes[name], other.samples[name]
 
 
 class Run:
@@ -85,6 +92,7 @@ class Run:
             if isinstance(part, FunctionPart):
                 session.stopped_functions.pop(name, None)
                 found.outcomes[name] = {id(case): session.call(name, case) for case in part.cases.values()}
+                found.samples[name] = sample(part, session)
         names = found.readings.keys() | found.outcomes.keys()
         found.errors = {name: error for name, error in self.failed.items() if name in names}
         return found
@@ -97,13 +105,18 @@ class Run:
         go_on = cell.role == "answer" or (cell.by_student and cell.ran_cleanly)
         for statement in statements(code):
             cause = error if error and statement.rows.stop >= error.line else None
-            if cause and go_on and cause.line - 1 not in statement.rows and len(statements(code)) > 1:
+            is_culprit = (
+                cause and cause.line - 1 in statement.rows and not statement.code.startswith("import ")
+            )
+            if cause and go_on and not is_culprit and len(statements(code)) > 1:
                 cause = self._run_alone(cell, statement)
             self._track(statement, cause, cell.ran_cleanly)
         return [*outputs, {"error": error.text}] if error else outputs
 
     def _run_alone(self, cell: Cell, statement: Statement) -> CellError | None:
-        error = self.session.run(statement.code, ours=False)[1]
+        error = self.session.run("#\n" * statement.rows.start + statement.code, ours=False)[
+            1
+        ]  # at its own line
         if statement.sets and not error:
             text = f"Some code in {self.lesson.label(cell.slot)} failed, and the rest was run without it."
             self.notes.append(Note("rest_of_cell_run", text))

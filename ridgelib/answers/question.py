@@ -156,7 +156,9 @@ class Question:
 
     def _saved(self, answers: Namespace, verdicts: list[Verdict]) -> str:
         read = {name: saved.value(name, answers, form) for name, form in self.forms.items()}
-        read |= {v.part: saved.function(v, answers) for v in verdicts if v.part not in read}
+        for part, verdict in zip(self.parts.values(), verdicts, strict=True):
+            if isinstance(part, FunctionPart):
+                read[part.name] = saved.function(part, verdict, answers)
         return saved.as_html(read)
 
     def _footer(self, keyless: bool) -> str:

@@ -9,8 +9,11 @@ import html
 import json
 from typing import Any
 
+import numpy as np
+
 from .forms import Form
-from .namespace import Namespace
+from .functions import FunctionPart
+from .namespace import Answers, Namespace
 from .verdicts import Verdict
 
 ATTRIBUTE = "data-ridgelib-read"
@@ -27,8 +30,15 @@ def value(name: str, answers: Namespace, form: Form) -> dict[str, Any]:
     return {"ok": not reading.problem, "text": "" if reading.problem else text, "cell": _cell(name, answers)}
 
 
-def function(verdict: Verdict, answers: Namespace) -> dict[str, Any]:
-    return {"ok": verdict.state not in ("unanswered", "unreadable"), "cell": _cell(verdict.part, answers)}
+def function(part: FunctionPart, verdict: Verdict, answers: Namespace) -> dict[str, Any]:
+    ran = verdict.state not in ("unanswered", "unreadable")
+    return {"ok": ran, "sample": sample(part, answers) if ran else [], "cell": _cell(part.name, answers)}
+
+
+def sample(part: FunctionPart, answers: Answers) -> list[float]:
+    """A few of the function's results on the public examples: enough to tell it from another function."""
+    results = (answers.call(part.name, arguments).array for arguments, _ in part.examples)
+    return [float(v) for result in results if result is not None for v in np.nan_to_num(result).flat[:6]]
 
 
 def as_html(read: dict[str, dict[str, Any]]) -> str:

@@ -6,6 +6,8 @@ import re
 
 import pytest
 
+from ridgelib.answers.saved import fingerprint
+
 from ..executed import execute
 from ..tiny import at, both, insert, retype, worked
 from .test_scoring import duplicate, run
@@ -126,3 +128,36 @@ def test_an_id_changed_after_the_numbers_were_drawn_is_held(graded):
         cell["source"] = re.sub(r"(?m)^own = .*", "own = 1", cell["source"]).replace("id1", "id2")
 
     assert graded(list, change_id)[1] == {"other_id"}
+
+
+def test_an_id_changed_before_anything_was_answered_is_no_matter(graded):
+    blank = retype("e", "student_id = 'example'\nown = ...")
+    assert graded(blank, retype("e", "student_id = 'id1'\nown = 1"))[:2] == (8, set())
+
+
+def test_a_function_that_an_old_try_replaces_when_run_from_the_top_is_held(graded):
+    def answer_again(cells):
+        return [*range(at(cells, "c-check")), at(cells, "c"), *range(at(cells, "c-check"), len(cells))]
+
+    old_try = insert("c-check", "def double(x):\n    return np.square(x)")
+    assert graded(old_try, order=answer_again)[1] == {"differs_here"}
+    assert graded(old_try)[:2] == (8, set())
+
+
+def test_an_old_check_does_not_stand_in_for_a_newer_answer_that_may_be_right(graded):
+    assert graded(retype("a", "share = 1 / 6"), retype("a", "share = np.gone(5 / 6)"))[1] == {
+        "failed_only_here"
+    }
+
+
+def test_a_saved_value_that_the_typed_one_could_not_have_given_is_ignored(graded):
+    edit = forge("a-check", text="5/6", cell=fingerprint("share = 1 / 6"))
+    assert graded(retype("a", "share = 1 / 6"), edit)[:2] == (8, set())
+
+
+def test_a_package_that_is_missing_here_takes_no_other_with_it(graded):
+    edit = both(
+        insert("a", "import only_theirs, operator"),
+        retype("c", "def double(x):\n    return operator.mul(np.array(x), 2)"),
+    )
+    assert graded(edit, before="import sys; sys.modules['only_theirs'] = sys")[:2] == (10, set())
