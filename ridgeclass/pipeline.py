@@ -25,12 +25,16 @@ from .course.roster import Roster
 from .course.standing import Standing, fullest
 from .gradebook import autograded
 from .gradebook.database import Gradebook, open_gradebook
+from .gradebook.shares import share_out
+from .gradebook.taking import take
 from .gradebook.upgrade import upgrade
 from .intake import class_list, timing
 from .intake.store import take_in
 from .reports import feedback, returns
 from .reports.class_report import write_report
 from .reports.fill import fill
+from .reports.marking_pages import write_pages
+from .reports.marking_sheet import read_sheet
 from .reports.summary import summary
 from .reports.tables import write_tables
 from .sandbox import confinement
@@ -199,6 +203,23 @@ def export(
         filled = folder.root / f"{gradebook.stem}-filled{gradebook.suffix}", file.lms
         write(filled[0], file.sheet.to_bytes())
     return [*summary(folder, grades), *said, *returns.uploads(zips, filled, with_answers)]
+
+
+def marking_pages(folder: ClassFolder, pages: int) -> list[str]:
+    grades = stored_grades(folder, load_lessons(folder.source))
+    with open_gradebook(folder) as book:
+        return write_pages(folder, share_out(folder, book, grades, pages), grades)
+
+
+def take_marks(folder: ClassFolder, files: list[Path], replace: bool) -> tuple[list[Grade], list[str]]:
+    """Returns the grades, and what became of the marks."""
+    entries = [entry for file in files for entry in read_sheet(file)]
+    stored_grades(folder)  # refuses if the answers or their points may have changed unseen
+    with open_gradebook(folder) as book:
+        taken = take(folder, book, entries, replace)
+    grades = stored_grades(folder)
+    write_outputs(folder, grades)
+    return grades, taken.lines()
 
 
 def upgrade_class(folder: ClassFolder) -> None:

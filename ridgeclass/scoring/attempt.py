@@ -29,9 +29,7 @@ def grade_attempt(
         submission = read_notebook(data)
         enclosed = _enclosed([path.with_name(name) for name in history.current.enclosures])
         result, cells = score(editions.as_given(submission), submission.cells, launcher, enclosed)
-        result.notebook = (
-            digest([digest(data), enclosed.images]) if enclosed and enclosed.images else digest(data)
-        )
+        result.notebook = digest([digest(data), enclosed.images, enclosed.files] if enclosed else data)
         _to_current_points(result, editions.current)
     if decision and cells:
         result.holds = [] if decision.accepted else result.holds
@@ -43,11 +41,13 @@ def grade_attempt(
 
 def _enclosed(paths: list[Path]) -> Cell | None:
     """A cell that shows the pictures handed in beside the notebook, and names the other files."""
-    cell, room = Cell("markdown", ""), MOST_PICTURE_BYTES
+    cell, room = Cell("markdown", "", enclosed=tuple(path.name for path in paths)), MOST_PICTURE_BYTES
     for path in paths:
         mime, room = PICTURE_TYPES.get(path.suffix[1:].lower()), room - path.stat().st_size
         if mime and room > 0:
             cell.images[path.name] = f"data:{mime};base64,{base64.b64encode(path.read_bytes()).decode()}"
+        elif room > 0:
+            cell.files[path.name] = base64.b64encode(path.read_bytes()).decode()
         cell.source += f"Handed in with the notebook: `{path.name}`\n\n"
     return cell if paths else None
 
