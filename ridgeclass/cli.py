@@ -1,6 +1,7 @@
 """The `ridgelib` command. nbgrader takes a second to import, so each command loads only what it needs."""
 
 import contextlib
+import gc
 import io
 import os
 import re
@@ -176,15 +177,10 @@ def settle(
         )
     with _opened(folder) as course:
         case = Case(course, student, lesson)
-        if undo:
-            say(f"Taken back: {case.undo()}.")
-        else:
-            say(
-                f"Decided: {case.decide(kinds[0], score or add or days_late or 0, partner or '', reason, file)}."
-            )
-        grades = (
-            _grade(course, [], unconfined, again=False) if case.needs_run else _refresh(course, case.lesson)
-        )
+        amount = score or add or days_late or 0
+        decision = case.undo() if undo else case.decide(kinds[0], amount, partner or "", reason, file)
+        say(f"{'Taken back' if undo else 'Decided'}: {decision}.")
+        grades = _grade(course, [], unconfined, False) if case.needs_run else _refresh(course, case.lesson)
         say(*settled(grades, case.lesson, case.credit.team(case.members[0]) + case.members))
 
 
@@ -303,11 +299,11 @@ def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: 
 
 def _refresh(course: ClassFolder, lesson: str | None = None) -> list["Grade"]:
     """Bring the outputs up to date with no code run, or else say that they wait for `grade`."""
-    from . import pipeline
+    from . import pipeline, stored
 
     try:
-        grades = pipeline.stored_grades(course)
-    except pipeline.Ungraded as ungraded:
+        grades = stored.stored_grades(course)
+    except stored.Ungraded as ungraded:
         say(f"This is recorded, and shows after the next grading. {ungraded}")
         return []
     pipeline.write_outputs(course, grades, lesson)
@@ -325,6 +321,9 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "ridgeclass", *sys.argv[1:]])
     # Half the time of importing nbgrader goes on this optional part of jsonschema, which notebooks do not need.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    gc.set_threshold(
+        100_000
+    )  # a large class is a million small records, which the default scans again and again
     warnings.simplefilter("ignore", SyntaxWarning)  # about students' code, from reading it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows console may lack λ, or a student's alphabet

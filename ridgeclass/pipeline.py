@@ -1,7 +1,8 @@
 """Join the stages: intake, scoring, the gradebook and the reports."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +12,23 @@ from . import lms
 from .authoring.lesson_checks import key_faults, refuse_malformed
 from .authoring.student_copy import load_lessons, shipped_solutions
 from .course import Refusal
-from .course.attempts import Histories, History, Key, by_lesson, load_histories
-from .course.credit import Credit
-from .course.decisions import Decision, load_decisions
+from .course.attempts import History, Key, load_histories
 from .course.editions import Editions, record_edition
 from .course.exports import Exports
-from .course.folder import COMMAND, LIBRARY, ClassFolder, digest, package_files, write
-from .course.grades import Grade, Mark, key_faults_of
+from .course.folder import ClassFolder, code_digest, write
+from .course.grades import Grade, key_faults_of
 from .course.lesson import Lesson, full_name
 from .course.notes import Hold
-from .course.results import NOTEBOOK_PAGE, Result, inputs_digest
+from .course.results import Result, inputs_digest
 from .course.roster import Roster
-from .course.standing import Standing, fullest
 from .gradebook import autograded
 from .gradebook.database import Gradebook, open_gradebook
 from .gradebook.shares import share_out
 from .gradebook.taking import take
 from .gradebook.upgrade import upgrade
-from .intake import class_list, timing
+from .intake import class_list
 from .intake.store import take_in
-from .reports import feedback, returns
+from .reports import returns
 from .reports.class_report import write_report
 from .reports.fill import fill
 from .reports.marking_pages import write_pages
@@ -41,12 +39,9 @@ from .sandbox import confinement
 from .sandbox.launcher import Launcher
 from .sandbox.process import Unsure
 from .scoring.attempt import grade_attempt
+from .stored import class_grades, stale_work, stored_grades
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
-
-
-class Ungraded(Refusal):
-    """Some work must be run before any grade can be given."""
 
 
 def grade(
@@ -64,15 +59,13 @@ def grade(
     if (roster := Roster.load(folder)).worksheets:
         class_list.attach_worksheets(roster, histories)
         roster.save(folder)
-    grader = digest(
-        [digest(path.read_bytes()) for path in package_files(LIBRARY, COMMAND) if path.suffix == ".py"]
-    )
+    grader = code_digest(".py")
     with open_gradebook(folder) as book:
         results = book.results()
-        stale = _stale(folder, lessons, histories, results, book.marks())
+        stale = stale_work(folder, lessons, histories, results, book.marks())
         due = [h for key, h in histories.items() if again or key in stale or results[key].grader != grader]
         _run(folder, lessons, due, launcher, grader, book, results, progress)
-        grades = _grades(folder, lessons, histories, book.results(), book.marks(), book)
+        grades = class_grades(folder, lessons, histories, book.results(), book.marks(), book)
     write_outputs(folder, grades)
     return grades, len(due)
 
@@ -108,56 +101,6 @@ def _run(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def credits(
-    lessons: Iterable[str],
-    histories: Histories,
-    results: dict[Key, Result],
-    roster: Roster,
-    decisions: list[Decision],
-) -> dict[str, Credit]:
-    work, listed = by_lesson(histories), {person.student for person in roster.people}
-    return {
-        name: Credit(
-            work[name],
-            class_list.owners(roster, name, work[name], results),
-            [decision for decision in decisions if decision.lesson == name],
-            listed,
-        )
-        for name in lessons
-    }
-
-
-def _grades(
-    folder: ClassFolder,
-    lessons: dict[str, Lesson],
-    histories: Histories,
-    results: dict[Key, Result],
-    marks: dict[Key, dict[str, Mark]],
-    book: Gradebook,
-) -> list[Grade]:
-    """A grade for every student, in each lesson in which anyone has work or a score."""
-    roster, decisions, exports = Roster.load(folder), load_decisions(folder), Exports.load(folder)
-    rule, people = folder.settings.late, {person.student: person for person in roster.people}
-    due = book.due_dates() | {full_name(name, lessons): rule.deadline(name) for name in rule.due}
-    late = timing.lateness(histories, roster, rule, due, book.extensions())
-    students = {student for student, person in people.items() if not person.dropped}
-    if not people:
-        students = {*book.students(), *(student for student, _ in histories)}
-    standing, work = Standing(results, marks, students, people, late, rule), by_lesson(histories)
-    unsent = {decision.lesson for decision in decisions if decision.kind == "score" and not decision.attempt}
-    names = sorted({*work, *unsent, *exports.scores} & lessons.keys())
-    grades = []
-    for name, credit in credits(names, histories, results, roster, decisions).items():
-        if name in unsent or not work[name]:
-            outline = Result.empty(lessons[name])
-        else:
-            outline = fullest([results[history.student, name] for history in work[name]])
-        grades += standing.grades(name, credit, outline)
-    for grade in grades:
-        exports.compare(grade)
-    return grades
 
 
 def enrol(folder: ClassFolder, path: Path, lesson: str | None) -> list[str]:
@@ -227,65 +170,17 @@ def upgrade_class(folder: ClassFolder) -> None:
         upgrade(folder, load_lessons(folder.source), book)
 
 
-def stored_grades(folder: ClassFolder, with_answers: Collection[str] = ()) -> list[Grade]:
-    """The grades as they stand, with no code run. Results of the lessons in `with_answers` get their solutions."""
-    lessons, histories = load_lessons(folder.source), load_histories(folder)
-    with open_gradebook(folder) as book:
-        results, marks = book.results(), book.marks()
-        if stale := _stale(folder, lessons, histories, results, marks):
-            names = ", ".join(sorted({lesson for _, lesson in stale}))
-            raise Ungraded(
-                f"{names} or its work has changed since it was graded. Run: ridgelib grade {folder.root}"
-            )
-        for key in (key for key in histories if key[1] in with_answers):
-            results[key].solutions = book.solutions(*key)
-        return _grades(folder, lessons, histories, results, marks, book)
-
-
 def write_outputs(
     folder: ClassFolder, grades: list[Grade], only: str | None = None, make_zips: bool = False
 ) -> dict[str, returns.FeedbackZip]:
     """The tables and the report, and the feedback of every lesson or of `only` one."""
     write_tables(folder, grades)
-    chosen = [grade for grade in grades if only in (None, grade.lesson)]
-    feedback.write_pages(folder, chosen)
-    returns.write_exchange_files(folder, chosen)
+    zips = {}
+    for name, group in groupby(grades, lambda grade: grade.lesson):
+        if only in (None, name) and (made := returns.write_feedback(folder, name, list(group), make_zips)):
+            zips[name] = made
     write_report(folder, grades)
-    return {
-        name: returns.write_zip(folder, name, chosen)
-        for name in sorted({grade.lesson for grade in chosen})
-        if make_zips
-        or (folder.root / f"feedback-{name}.zip").exists()  # it would keep old marks, and any keys
-    }
-
-
-def _stale(
-    folder: ClassFolder,
-    lessons: dict[str, Lesson],
-    histories: Histories,
-    results: dict[Key, Result],
-    marks: dict[Key, dict[str, Mark]],
-) -> set[Key]:
-    """Work whose result is missing or out of date, or whose automatic marks something else has rewritten."""
-    stale = set()
-    for key, history in histories.items():
-        if key[1] not in lessons or not lessons[key[1]].is_graded:
-            raise Refusal(
-                f"Work has been handed in for {key[1]}, but {folder.source} no longer has its questions."
-            )
-        result = results.get(key)
-        if (
-            result is None
-            or result.inputs != inputs_digest(lessons[key[1]], history, folder.limits)
-            or any(marks[key][q.id].auto != (None if result.holds else q.automatic) for q in result.questions)
-            or (
-                not result.holds
-                and not (folder.path("autograded", *key) / NOTEBOOK_PAGE).exists()
-                and result.answers
-            )
-        ):
-            stale.add(key)
-    return stale
+    return zips
 
 
 def _grade_one(

@@ -13,7 +13,7 @@ from .course.notebook import NotANotebook, read_notebook
 from .course.roster import Roster, plain_id
 from .gradebook.database import open_gradebook
 from .intake.recognise import Recogniser
-from .pipeline import credits
+from .stored import credits
 
 # An earlier decision of these kinds gives way to a new one.
 REPLACES: dict[Kind, tuple[Kind, ...]] = {
@@ -33,7 +33,7 @@ class Case:
         self.lesson = full_name(lesson, [name for name, found in self.lessons.items() if found.is_graded])
         histories, self.decisions = load_histories(folder), load_decisions(folder)
         with open_gradebook(folder) as book:
-            self.results, students = book.results(), book.students()
+            self.results, students = book.results(self.lesson), book.students()
         self.credit = credits([self.lesson], histories, self.results, self.roster, self.decisions)[
             self.lesson
         ]

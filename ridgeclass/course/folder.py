@@ -1,6 +1,7 @@
 """The class folder: an nbgrader course, with a settings file and the students' original files."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -45,7 +46,7 @@ class ClassFolder:
             raise Refusal(f"{root} is not a class folder. Make one with: ridgelib new {root}")
         try:
             values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            if values.get("format", FORMAT) not in range(1, FORMAT + 1):
+            if isinstance(values.get("format"), int) and not 1 <= values["format"] <= FORMAT:
                 raise Refusal(
                     f"{path} has format {values['format']}. Upgrade ridgelib, which reads up to {FORMAT}."
                 )
@@ -92,6 +93,14 @@ def safe_name(text: str) -> str:
     safe = re.sub(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$', "_", text)
     safe = safe.encode()[:100].decode(errors="ignore")
     return text if safe == text else f"{safe}-{digest(text)[:6]}"
+
+
+@functools.cache
+def code_digest(*endings: str) -> str:
+    """Of our own files, so that what they made can be made again when they change."""
+    return digest(
+        [digest(path.read_bytes()) for path in package_files(LIBRARY, COMMAND) if path.suffix in endings]
+    )
 
 
 def package_files(*packages: Path) -> list[Path]:

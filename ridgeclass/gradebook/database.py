@@ -55,8 +55,9 @@ class Gradebook:
         self.book, self.db = book, book.db
         self.notebooks: dict[str, tuple[str, str, dict[str, str], dict[str, str]]] = {}
 
-    def results(self) -> dict[Key, Result]:
-        rows = self.db.execute(sql.select(RESULTS.c.student, RESULTS.c.lesson, RESULTS.c.result))
+    def results(self, only: str | None = None) -> dict[Key, Result]:
+        query = sql.select(RESULTS.c.student, RESULTS.c.lesson, RESULTS.c.result)
+        rows = self.db.execute(query.filter_by(lesson=only) if only else query)
         return {(student, lesson): msgspec.json.decode(text, type=Result) for student, lesson, text in rows}
 
     def solutions(self, student: str, lesson: str) -> dict[str, dict[str, str]]:

@@ -68,7 +68,8 @@ def share_out(folder: ClassFolder, book: Gradebook, grades: list[Grade], pages: 
     for shared in load_shared(book):
         known.setdefault((shared.student, shared.lesson, shared.cell), []).append(shared)
     # Work is marked once, however many students it counts for.
-    work = {(g.history.student, g.lesson): g for g in grades if g.history and g.status == "needs_marking"}
+    unmarked = (grade for grade in grades if grade.status == "needs_marking" and not grade.dropped)
+    work = {(g.history.student, g.lesson): g for g in unmarked if g.history}
     waiting = [
         (_shared(folder, key, grade.result, q, known.get((*key, q.id), [])), grade, q)
         for key, grade in work.items()

@@ -23,7 +23,7 @@ def enrol(roster: Roster, file: GradebookFile, histories: Histories) -> list[str
         )
     if not lines:
         raise Refusal("The file lists no students. The class list is as it was.")
-    if not all(line.name or (system.id_in_gradebook and system.lasting_ids(line)) for line in lines):
+    if not all(line.name or (system.id_in_gradebook and system.id_lasts) for line in lines):
         raise Refusal("The file does not name every student. Export it with names, and not anonymously.")
     if twice := [
         number for number, count in Counter(line.ids[0] for line in lines).items() if number and count > 1

@@ -55,11 +55,11 @@ class Moodle(Lms):
             return None
         name, stated = file.find("fullname") or identifier + 1, file.find("maximumgrade")
         group, status = file.find(*GROUP), file.find(*STATUS)
-        if name == status:  # anonymous marking leaves the names out
-            name = len(header)
         email = next(
             (i for i in range(len(header)) if all(EMAIL.fullmatch(at(r, i)) for r, _ in found[:5])), None
         )
+        if name in (status, email):  # anonymous marking leaves the names out
+            name = len(header)
         lasting = [file.find("emailaddress") or email, file.find("idnumber"), file.find("username")]
         for row, number in found:
             alias = at(row, identifier).removesuffix(number)

@@ -5,20 +5,10 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from ..course.folder import ClassFolder, write
+from ..course.folder import ClassFolder
 from ..course.grades import Grade
 from ..course.results import NOTEBOOK_PAGE
 from .pages import PAGES
-
-
-def write_pages(folder: ClassFolder, grades: list[Grade]) -> None:
-    """For whole lessons. A page that is nobody's any more is removed, as it would keep old marks, and any keys."""
-    wanted = {folder.feedback_page(grade.student, grade.lesson): grade for grade in grades if grade.has_page}
-    for lesson in {grade.lesson for grade in grades}:
-        for path in set(folder.root.glob(f"feedback/*/{lesson}/{lesson}.html")) - wanted.keys():
-            path.unlink()
-    for path, grade in wanted.items():
-        write(path, render(grade, notebook_page(folder, grade)))
 
 
 def notebook_page(folder: ClassFolder, grade: Grade) -> Path | None:

@@ -30,7 +30,7 @@ def write_pages(folder: ClassFolder, shares: list[Share], grades: list[Grade]) -
         home.mkdir(exist_ok=True)
         _write_page(folder, home / f"{name}.html", page)
         said.append(f"{len(page)} answer{'' if len(page) == 1 else 's'}: {home / name}.html, or .csv")
-    if held := sum(grade.status == "held" for grade in grades):
+    if held := sum(grade.status == "held" and not grade.marks for grade in grades):
         said.append(f"Held work is not shared out until it is settled: {held} held.")
     if not pages:
         return [*said, "No written answer is waiting for a mark."]

@@ -1,15 +1,18 @@
-"""Send feedback back the way the work came: as a zip for the LMS, or through nbgrader's exchange."""
+"""Write a lesson's feedback, and send it back the way the work came: in a zip, or through nbgrader's exchange."""
 
+import json
 import secrets
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+import msgspec
 
 from .. import lms
 from ..course.attempts import SECRET, History
-from ..course.folder import ClassFolder, write
+from ..course.folder import ClassFolder, code_digest, digest, write
 from ..course.grades import Grade
-from .feedback import notebook_page
+from .feedback import notebook_page, render
 from .formats import converted
 
 
@@ -18,6 +21,35 @@ class FeedbackZip:
     path: Path
     systems: list[lms.Lms] = field(default_factory=list)  # that its files are named for
     left_out: list[str] = field(default_factory=list)  # students whose page the LMS cannot take
+
+
+def write_feedback(
+    folder: ClassFolder, lesson: str, grades: list[Grade], make_zip: bool
+) -> FeedbackZip | None:
+    """Only pages whose grade has changed are written again. No page or zip is left with old marks, or with keys."""
+    record = folder.root / "feedback" / f".{lesson}.json"
+    before = json.loads(record.read_bytes()) if record.exists() else {}
+    record.unlink(missing_ok=True)  # so that an interrupted command leaves nothing on trust
+    grades = [grade for grade in grades if grade.has_page]
+    now = {grade.student: _fingerprint(folder, grade) for grade in grades}
+    pages = {path.parts[-3]: path for path in folder.root.glob(f"feedback/*/{lesson}/{lesson}.html")}
+    for student in pages.keys() - now.keys():
+        pages[student].unlink()
+    for grade in grades:
+        if grade.student not in pages or before.get(grade.student) != now[grade.student]:
+            write(folder.feedback_page(grade.student, lesson), render(grade, notebook_page(folder, grade)))
+    _write_exchange_files(folder, grades)
+    is_due = make_zip or (before != now and (folder.root / f"feedback-{lesson}.zip").exists())
+    made = write_zip(folder, lesson, grades) if is_due else None
+    write(record, json.dumps(now))
+    return made
+
+
+def _fingerprint(folder: ClassFolder, grade: Grade) -> str:
+    notebook = notebook_page(folder, grade)
+    changed = notebook.stat().st_mtime_ns if notebook and notebook.exists() else 0
+    shown = replace(grade, fall="", attempt_exported=False)
+    return digest(msgspec.json.encode([shown, changed, code_digest(".py", ".html")]))
 
 
 def write_zip(folder: ClassFolder, lesson: str, grades: list[Grade]) -> FeedbackZip:
@@ -47,11 +79,10 @@ def write_zip(folder: ClassFolder, lesson: str, grades: list[Grade]) -> Feedback
     return made
 
 
-def write_exchange_files(folder: ClassFolder, grades: list[Grade]) -> None:
+def _write_exchange_files(folder: ClassFolder, grades: list[Grade]) -> None:
     """`nbgrader release_feedback` stops at any page of a lesson that lacks these two files beside it."""
-    sent = [(grade, grade.upload and _secret(folder, grade.upload)) for grade in grades if grade.has_page]
-    exchanged = {grade.lesson for grade, secret in sent if secret}
-    for grade, secret in ((grade, secret) for grade, secret in sent if grade.lesson in exchanged):
+    found = [_secret(folder, grade.upload) if grade.upload else b"" for grade in grades]
+    for grade, secret in zip(grades, found, strict=True) if any(found) else ():
         home = folder.path("feedback", grade.student, grade.lesson)
         handed_in = grade.upload.current.handed_in if grade.upload else ""
         write(home / "timestamp.txt", f"{handed_in.replace('T', ' ')} UTC" if handed_in else "")

@@ -10,8 +10,8 @@ from nbgrader.api import Gradebook
 
 from ridgeclass.course import Refusal
 from ridgeclass.course.folder import ClassFolder
-from ridgeclass.pipeline import stored_grades
 from ridgeclass.settling import Case
+from ridgeclass.stored import stored_grades
 
 from .. import tiny
 from ..courses import ROOT, Course, command
