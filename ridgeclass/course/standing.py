@@ -124,8 +124,9 @@ class Standing:
         for grade in (grade for grade in grades if grade.result.typed_id and grade.history is grade.upload):
             typed_by[grade.result.typed_id].append(grade)
         for typed, sharing in typed_by.items():
-            for grade in (grade for grade in sharing if not grade.is_settled):
-                others = (other.student for other in sharing if other.student not in grade.team)
+            unsettled = [grade for grade in sharing if not grade.is_settled]
+            for grade in unsettled:
+                others = (other.student for other in unsettled if other.student not in grade.team)
                 grade.shares_id_with = list(islice(others, MOST_NAMED))
                 own = {known for s in grade.team if s in self.people for known in self.people[s].own_ids}
                 if own and plain_id(typed) not in own:

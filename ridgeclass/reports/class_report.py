@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import lms
 from ..course.attempts import load_unused
-from ..course.folder import ClassFolder, write
+from ..course.folder import ClassFolder, safe_name, write
 from ..course.grades import Grade, all_questions, key_faults_of
 from ..course.roster import Roster
 from .fill import LONE_MEMBER, is_lone_member
@@ -20,7 +20,7 @@ def write_report(folder: ClassFolder, rows: list[Grade]) -> None:
     by_lesson: dict[str, list[Grade]] = defaultdict(list)
     for row in rows:
         by_lesson[row.lesson].append(row)
-    unused = sorted(load_unused(folder).items())
+    unused = sorted(unused_files(folder, rows).items())
     rows = [row for row in rows if not row.dropped]
     shared = defaultdict(list)
     for row in (row for row in rows if row.shares_id_with):
@@ -39,7 +39,7 @@ def write_report(folder: ClassFolder, rows: list[Grade]) -> None:
         ),
         doubts=late_doubts(rows),
         other_ids=[row for row in rows if row.other_id],
-        unlisted=[row for row in rows if row.unlisted and row.status not in ("missing", "excused")],
+        unlisted=[row for row in rows if row.unlisted and row.upload and not row.is_settled],
         lone=[row for row in rows if row.person and is_lone_member(row, row.person, system)],
         lone_member=LONE_MEMBER,
         absent=Counter(
@@ -56,6 +56,22 @@ def write_report(folder: ClassFolder, rows: list[Grade]) -> None:
         fewest=FEWEST_FOR_CORRELATION,
     )
     write(folder.root / "report.html", page)
+
+
+def unused_files(folder: ClassFolder, rows: list[Grade]) -> dict[str, str | None]:
+    """Each with the reason, or with None if it needs nobody: it is clutter, or its attempt has been dealt with."""
+    dealt_with = set()
+    for row in rows:
+        upload = row.upload
+        if upload and (row.dropped or row.is_settled or upload.decided or row.history is not upload):
+            kept = (upload.home(folder) / upload.current.id).glob("*")
+            dealt_with |= {(upload.current.entry, path.name) for path in kept}
+    unused = load_unused(folder)
+    for path in unused:
+        parts = path.split("/")
+        if any((part, safe_name(parts[-1])) in dealt_with for part in parts):
+            unused[path] = None
+    return unused
 
 
 def late_doubts(rows: list[Grade]) -> dict[tuple[str, str], list[str]]:

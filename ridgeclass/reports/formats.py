@@ -41,7 +41,8 @@ def converted(name: str, grade: Grade, notebook: Path | None) -> bytes | None:
             return data.getvalue()
         case ".ipynb" | ".json" | "":
             cell = safe_html.sealed_cell(f'<div class="{FEEDBACK_SIGN}">{_body(grade)}</div>', {})
-            metadata = {"ridgelib": {"lesson": grade.lesson}}
+            kernel = {"name": "python3", "display_name": "Python 3"}  # without one, Jupyter asks which
+            metadata = {"kernelspec": kernel, "ridgelib": {"lesson": grade.lesson}}
             return json.dumps(
                 {"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
             ).encode()
@@ -57,7 +58,8 @@ def _body(grade: Grade) -> str:
     body = render(grade, None).partition("<body>")[2].rpartition("</body>")[0]
     body = re.sub(r"(?s)<math\b.*?</math>", lambda m: _formula(m[0]), body)
     body = re.sub(r'<a href="#[^"]*">(.*?)</a>', r"\1", body)
-    return f"<p><i>{WARNING}</i></p>" + body.replace('<span class="n', '· <span class="n')
+    body = re.sub(r'<span class="n\b[^>]*>(\S+) / (\S+)</span>', r"(\1 of \2 marks)", body)
+    return f"<p><i>{WARNING}</i></p>" + re.sub(r'<p class="score">(.*?)</p>', r"<h2>\1</h2>", body)
 
 
 def _formula(mathml: str) -> str:

@@ -4,11 +4,10 @@ from collections import Counter
 
 from ridgelib.tables import aligned
 
-from ..course.attempts import load_unused
 from ..course.folder import ClassFolder
 from ..course.grades import Grade, key_faults_of
 from ..course.notes import ABOUT_SCORE
-from .class_report import edition_notes, late_doubts
+from .class_report import edition_notes, late_doubts, unused_files
 from .pages import number
 
 LONGEST_LIST = 30
@@ -33,7 +32,12 @@ def summary(folder: ClassFolder, grades: list[Grade]) -> list[str]:
         for (lesson, missing), students in late_doubts(grades).items()
     ]
     lines += _first(
-        [f"Not on the class list: {g.student}, {g.lesson}" for g in grades if g.unlisted and g.upload], 10
+        [
+            f"Not on the class list: {g.student}, {g.lesson}"
+            for g in grades
+            if g.unlisted and g.upload and not g.is_settled
+        ],
+        10,
     )
     lines += _first(
         [f"{g.student}, {g.lesson}: {g.other_id}" for g in grades if g.other_id and not g.dropped], 10
@@ -47,7 +51,7 @@ def summary(folder: ClassFolder, grades: list[Grade]) -> list[str]:
         for fault in key_faults_of(grades)
     ]
     lines += _first(
-        [f"Not used: {name} {reason}." for name, reason in load_unused(folder).items() if reason], 10
+        [f"Not used: {name} {reason}." for name, reason in unused_files(folder, grades).items() if reason], 10
     )
     if not grades:
         lines.append("No work has been handed in. Name an LMS download after the class folder.")

@@ -55,6 +55,8 @@ def test_feedback_names_the_slip_and_shows_keys_only_on_request(course):
     everything = "".join(path.read_text(encoding="utf-8") for path in files)
     assert not re.search(r"Secret working|HIDDEN|check\.key|_key|137\.", everything)
     page = course.feedback("s")
+    course.folder.feedback_page("s", NAME).unlink()
+    assert course.grade() and course.feedback("s") == page
     assert MODEL not in page and "<mfrac><mrow><mn>1</mn></mrow><mrow><mn>6</mn>" in page
     assert (
         page.index("<table>")

@@ -97,7 +97,7 @@ def test_students_join_and_drop(course):
     said = roster(course, canvas("Ada", "Di"))
     assert "Joined: dix_4" in said and "Dropped: box_2; cyx_3" in said and "Held:" not in said
     assert scores(course) == {"adax_1": "10", "box_2": "held", "dix_4": "missing"}
-    assert "Held" not in needs_you(course) and set(totals(course)) == {"student", "adax_1", "dix_4"}
+    assert "box_2" not in needs_you(course) and set(totals(course)) == {"student", "adax_1", "dix_4"}
     assert "Joined: box_2" in roster(course, canvas("Ada", "Bo", "Di")) and "Held" in needs_you(course)
     before = (course.root / "roster.json").read_bytes()
     for text, words in [
