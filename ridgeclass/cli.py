@@ -55,11 +55,17 @@ def demo(
 
 
 @app.command()
-def new(folder: Class) -> None:
+def new(
+    folder: Class,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Draw numbers for this class alone, so that no public key fits.")
+    ] = False,
+) -> None:
     """Make a class folder, with its own editable copy of the lessons."""
     from .authoring.new_class import new_class
 
-    say(f"Made {new_class(folder).root}. Its lessons are in source/.", f"Next: ridgelib handout {folder}")
+    root = new_class(folder, fresh).root
+    say(f"Made {root}. Its lessons are in source/.", f"Next: ridgelib handout {folder}")
 
 
 @app.command()

@@ -170,7 +170,11 @@ def objective(X: Any, y: Any, lam: float, *, reach: float = 3, **frame: Any) -> 
 def slider(draw: Callable[[float], Plot], values: Any, *, name: str = "λ", start: float | None = None) -> Any:
     """A slider over `values` that redraws `draw(value)` as it moves."""
     import ipywidgets
+    from IPython import get_ipython
+    from IPython.display import HTML, display
 
+    if get_ipython():  # an output of its own, since it must outlive the widget
+        display(HTML("<small>Slider dead or missing? Run the cells above, then this one.</small>"))
     values = [float(value) for value in values]
     index = len(values) // 2 if start is None else int(np.argmin(np.abs(np.subtract(values, start))))
     options = [(_number(value), value) for value in values]

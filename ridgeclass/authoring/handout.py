@@ -9,6 +9,7 @@ from ..course import Refusal
 from ..course.folder import LIBRARY, ClassFolder, package_files, write
 from ..course.lesson import Lesson, full_name
 from ..sandbox.launcher import Launcher
+from .cells import write_cells
 from .lesson_checks import faults, refuse_malformed, refuse_unfit_for_students
 from .new_class import TEMPLATES
 from .student_copy import as_file, load_lessons
@@ -18,7 +19,7 @@ STUDENT_PACKAGES = tuple("numpy scipy sympy matplotlib ipywidgets scikit-learn p
 
 
 def release(lessons: list[Lesson], target: Path) -> None:
-    for lesson in lessons:
+    for lesson in map(write_cells, lessons):
         for name, data in _student_files(lesson).items():
             write(target / lesson.name / name, data)
 
@@ -27,7 +28,7 @@ def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[Lesson]]:
     available = load_lessons(folder.source)
     chosen = {name: lesson for name, lesson in available.items() if not names or name.startswith("00")}
     chosen |= {full: available[full] for full in (full_name(name, available) for name in names)}
-    lessons = [chosen[name] for name in sorted(chosen)]
+    lessons = [write_cells(chosen[name]) for name in sorted(chosen)]
     with Launcher(folder.limits, confined=False) as launcher:  # only the instructor's own code runs
         for lesson in lessons:
             refuse_unfit_for_students(lesson)

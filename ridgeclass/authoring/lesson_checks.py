@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from ridgelib.answers import Question
 from ridgelib.answers.own import OwnNumbers
-from ridgelib.answers.values import ValuePart
 
 from ..course.lesson import Lesson, Slot
 from ..course.notebook import read_cells
 from ..course.statements import needed_for, reads, sets
 from ..sandbox.launcher import Launcher
 from ..scoring.marks import score
+from .cells import disagrees
+from .draws import coincidences
 from .simulate import Student
+from .student_copy import SECRET
 
 
 def refuse_malformed(lesson: Lesson) -> None:
@@ -25,7 +25,7 @@ def refuse_malformed(lesson: Lesson) -> None:
         tags = slot.metadata.get("nbgrader", {})
         if tags.get("task") or (slot.role == "check" and tags.get("solution")):
             raise lesson.fault(slot.id, "is marked by hand, which ridgelib allows for markdown answers only")
-        if slot.role != "check" and re.search(r"(?ms)^\w+ = Question\(.*\.key\(", slot.released):
+        if slot.role != "check" and re.search(rf"(?ms)^\w+ = Question\(.*{SECRET}", slot.released):
             raise lesson.fault(slot.id, "holds a key, but is not of the type 'Autograder tests'")
     for slot in (slot for slot in lesson.graded if slot.role == "check"):
         question, public = lesson.questions[slot.id], lesson.question(slot.id, slot.released)
@@ -39,15 +39,19 @@ def refuse_malformed(lesson: Lesson) -> None:
             problem = f"is worth {slot.points:g} in its nbgrader metadata, but its parts add up to"
             raise lesson.fault(slot.id, f"{problem} {question.points:g}")
         _coincidences_for(lesson, slot.id, "0")
+        if question.wording and disagrees(question, lesson.master["cells"][: lesson.slots.index(slot)]):
+            problem = "disagrees with its prompt. Undo the edit if students have the lesson already"
+            raise lesson.fault(slot.id, f"{problem}; otherwise `ridgelib handout` writes the prompt again")
+        if question.wording and question.pools:
+            _refuse_other_pools(lesson, slot)
 
 
 def refuse_unfit_for_students(lesson: Lesson) -> None:
     """Raise for what would mislead students or show them a key, though earlier work can still be graded."""
     for i, slot in enumerate(lesson.slots):
         later = [other for other in lesson.slots[i + 1 :] if other.public]
-        if slot.role == "check" and ".key(" in re.sub(
-            r"(?s)BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", "", slot.master
-        ):
+        in_view = re.sub(r"(?s)BEGIN HIDDEN TESTS.*?END HIDDEN TESTS", "", slot.master)
+        if slot.role == "check" and re.search(SECRET, in_view):
             raise lesson.fault(slot.id, "shows a key. Put it between BEGIN and END HIDDEN TESTS lines")
         is_prompt = slot.role == "text" and later[:1] and later[0].role in ("answer", "written")
         is_needed = slot.role == "given" and any(
@@ -58,22 +62,24 @@ def refuse_unfit_for_students(lesson: Lesson) -> None:
                 slot.id, "has no type, and students seem to need it. Make it Read-only, or move it"
             )
     for check in (slot for slot in lesson.graded if slot.role == "check"):
-        shown = _pools_shown(lesson, check)
-        if shown and not all(
-            shown.get(name) == pool for name, pool in _as_lists(lesson.questions[check.id].pools).items()
-        ):
-            raise lesson.fault(check.id, "draws own numbers from other pools than the cell that shows them")
+        _refuse_other_pools(lesson, check)
 
 
-def _pools_shown(lesson: Lesson, check: Slot) -> dict[str, Any]:
-    """The pools of the last `own_numbers` that a read-only cell shows before a check that has pools."""
+def _refuse_other_pools(lesson: Lesson, check: Slot) -> None:
+    """A check must draw as the last `own_numbers` that a read-only cell shows before it."""
+    question = lesson.questions[check.id]
     given = [slot.released for slot in lesson.slots[: lesson.slots.index(check)] if slot.role == "given"]
-    if not lesson.questions[check.id].pools or not any("own_numbers(" in code for code in given):
-        return {}
+    if not question.pools or not any("own_numbers(" in code for code in given):
+        return
     variables: dict[str, Any] = {"student_id": "0"}
     for statement in needed_for("\n".join(given), re.compile(r"\bown_numbers\(")):
         exec(statement.code, variables)
-    return _as_lists([value for value in variables.values() if isinstance(value, OwnNumbers)][-1]._pools)
+    shown = [value for value in variables.values() if isinstance(value, OwnNumbers)][-1]
+    pools = _as_lists(shown._pools)
+    if any(pools.get(name) != pool for name, pool in _as_lists(question.pools).items()):
+        raise lesson.fault(check.id, "draws own numbers from other pools than the cell that shows them")
+    if shown._edition != question.edition:
+        raise lesson.fault(check.id, "has another edition than the cell that shows its own numbers")
 
 
 def _as_lists(pools: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,24 +112,3 @@ def _coincidences_for(lesson: Lesson, check: str, student_id: str) -> list[str]:
         return coincidences(lesson.questions[check], student_id, between_mistakes=False)
     except Exception as error:
         raise lesson.fault(check, f"has a key or mistake that cannot be worked out: {error}") from None
-
-
-def coincidences(
-    question: Question, student_id: str, between_mistakes: bool, within: float = 0.0001
-) -> list[str]:
-    """Pairs of a key and a mistake, or of two mistakes, that are too close to tell apart for this id."""
-    givens, found = question.givens(student_id), []
-    for part in question.parts.values():
-        if isinstance(part, ValuePart):
-            named = [
-                ("the key", part.key),
-                *((f"“{mistake.name}”", mistake.value) for mistake in part.mistakes),
-            ]
-            values = [(name, part.expected(value, givens)) for name, value in named]
-            for (first, a), (second, b) in combinations(values, 2):
-                close = len(a.values) == len(b.values) and all(
-                    abs(x - y) <= within for x, y in zip(a.values, b.values, strict=True)
-                )
-                if close and (between_mistakes or first == "the key"):
-                    found.append(f"{first} and {second} for `{part.name}`, at {a.text}")
-    return found

@@ -14,7 +14,15 @@ from ..course.statements import needed_for
 
 STEPS = """LockCells ClearOutput CheckCellMetadata ClearSolutions ClearHiddenTests ClearMarkScheme""".split()
 # Answer cells carry their own `...`, and a student copy must run without raising.
-SETTINGS = {"ClearSolutions": {"code_stub": {"python": ""}}, "ClearMarkScheme": {"enforce_metadata": False}}
+WRITE_HERE = (
+    '<div class="alert alert-info">✎ YOUR ANSWER HERE. Double-click, and replace this whole line.</div>'
+)
+SETTINGS = {
+    "ClearSolutions": {"code_stub": {"python": ""}, "text_stub": WRITE_HERE},
+    "ClearMarkScheme": {"enforce_metadata": False},
+}
+SET_UP = "from ridgelib.answers import set_up"
+SECRET = r"\.(key|true|false|either)\("
 PUBLIC_METADATA = ("nbgrader", "editable", "deletable")
 ASKING = "number|vector|truth|choice|formula|function|own_numbers|result"
 ASKS = re.compile(rf"(?s)\A(?!.*\.(key|mistake)\().*\.({ASKING})\(")
@@ -51,6 +59,11 @@ def shipped_solutions() -> Path:
     raise Refusal("The lessons are not installed. Install ridgelib again, from its wheel or repository.")
 
 
+def is_practice(role: Role, source: str) -> bool:
+    """Whether a cell is a practice with a prompt of its own, which students get as one line."""
+    return role == "illustration" and bool(re.search(r"(?ms)^(\w+) = Practice\(.*^\1\.prompt\(", source))
+
+
 def _student_copy(lesson: Lesson) -> Notebook:
     import nbformat
     from nbgrader import preprocessors
@@ -69,19 +82,30 @@ def _student_copy(lesson: Lesson) -> Notebook:
         "language_info": {"name": "python"},
         "ridgelib": {"lesson": lesson.name, "questions": questions},
     }
-    cells = [_public_part(cell, role) for cell, role in zip(notebook.cells, lesson.roles, strict=True)]
+    typed = list(zip(notebook.cells, lesson.roles, strict=True))
+    for number, cell in enumerate((cell for cell, role in typed if is_practice(role, cell.source)), 1):
+        # It imports its own name, so that after a restart it can say what to run.
+        cell.source = f"from ridgelib.answers import practice; practice({number}, draw=0)"
+        cell.metadata.pop("jupyter", None)
+        cell.metadata.pop("editable", None)
+    cells = [_public_part(cell, role) for cell, role in typed]
     copy = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": notebook.nbformat_minor}
     return dict(json.loads(json.dumps(copy)))
 
 
 def _public_part(cell: Any, role: Role) -> dict[str, Any]:
     """A new cell, holding only what is known to be meant for students."""
-    source = _questions_only(cell.source) if role == "check" else cell.source
+    source = questions_only(cell.source) if role == "check" else cell.source
     metadata = {name: cell.metadata[name] for name in PUBLIC_METADATA if name in cell.metadata}
     if role == "illustration":
         metadata["tags"] = ["illustration"]
+    if role == "answer" or (role == "given" and "student_id" in source):
+        # JupyterLab's Run All then goes on past the student's error, to the list of what is missing.
+        metadata["tags"] = ["raises-exception"]
     if cell.metadata.get("jupyter", {}).get("source_hidden"):
         metadata["jupyter"] = {"source_hidden": True}
+        if cell.cell_type == "code":  # Colab folds by these two instead
+            metadata["cellView"], source = "form", f"#@title Run this cell\n{source}"
     public = {name: cell[name] for name in ("cell_type", "id") if name in cell} | {
         "source": source,
         "metadata": metadata,
@@ -94,7 +118,7 @@ def _public_part(cell: Any, role: Role) -> dict[str, Any]:
     return public | {"attachments": shown} if shown else public
 
 
-def _questions_only(source: str) -> str:
+def questions_only(source: str) -> str:
     """Of a check cell: the statements that ask for answers, and what those need."""
     rows, kept = source.split("\n"), []
     for statement in needed_for(source, ASKS):

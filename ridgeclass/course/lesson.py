@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from ridgelib.answers import Question
+from ridgelib.answers.question import Question, question_in
 
 from . import Refusal
 from .folder import digest
@@ -111,17 +111,29 @@ class Lesson:
         return {slot.id: self.question(slot.id, slot.master) for slot in self.slots if slot.role == "check"}
 
     def question(self, cell: str, source: str) -> Question:
-        """Run a check cell, with no answers in reach, for the question that it defines."""
-        body, found = re.subn(r"(?m)^\w+\.result\(\)\s*\Z", "", source)
-        variables: dict[str, Any] = {}
         try:
-            exec(compile(body if found else "", cell, "exec"), variables)
+            return question_in(source)
         except Exception as error:
             raise self.fault(cell, f"stops with {type(error).__name__}: {error}") from None
-        questions = [value for value in variables.values() if isinstance(value, Question)]
-        if len(questions) != 1:
-            raise self.fault(cell, "must make one Question and end with `check.result()`")
-        return questions[0]
+
+    @cached_property
+    def practices(self) -> dict[str, Question]:
+        """The practice questions, by the id of their check cell."""
+        cells = zip(self.ids, self.roles, self.master["cells"], strict=True)
+        return {
+            name: self.question(name, cell["source"])
+            for name, role, cell in cells
+            if role == "illustration" and re.search(r"(?m)^\w+ = Practice\(", cell["source"])
+        }
+
+    @cached_property
+    def practice_for(self) -> dict[str, str]:
+        """By the name of a slip, the title of the first practice that exercises it, at once if any does."""
+        practices = list(reversed(self.practices.values()))
+        later = {slip.name: practice.title for practice in practices for slip in practice.slips}
+        return later | {
+            m.name: p.title for p in practices for part in p.parts.values() for m in part.mistakes
+        }
 
     def heading(self, slot: Slot) -> str:
         return self.questions[slot.id].title if slot.role == "check" else "Written answer"

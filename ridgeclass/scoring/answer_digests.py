@@ -10,6 +10,8 @@ from ..course.notebook import Cell, lines, squeezed
 from ..course.results import Result
 from ..course.statements import sets
 
+PLAIN_STUB = "YOUR ANSWER HERE"  # nbgrader's own, in copies that it made
+
 
 def _with_neighbours(cells: list[Cell], position: int) -> list[Cell]:
     """A written answer, with the extra cells on either side of it, where it may have been typed instead."""
@@ -33,7 +35,7 @@ def answer_digests(lesson: Lesson, cells: list[Cell], result: Result) -> dict[st
     for i, cell in enumerate(cells):
         if cell.slot and cell.role == "written":
             block = _with_neighbours(cells, i)
-            if squeezed(cell.source) in ("", squeezed(cell.slot.released)) and not cell.images:
+            if squeezed(cell.source) in ("", PLAIN_STUB, squeezed(cell.slot.released)) and not cell.images:
                 # It may be in any new text cell, or in comments beside it. A person must look.
                 block = [
                     c

@@ -10,6 +10,7 @@ def cells_to_run(cells: list[Cell]) -> dict[int, str]:
     """The code of each cell that must run, by position."""
     code = {i: cell.source for i, cell in enumerate(cells) if cell.kind == "code" and cell.role != "check"}
     figures = {i: code.pop(i) for i in list(code) if cells[i].role == "illustration"}
+    figures = {i: source for i, source in figures.items() if "set_up" not in sets(source)}  # the practices
     _drop_stale_blanks(cells, code)
     # An illustration runs only if something that runs reads a name that it sets.
     wanted = {name for source in code.values() for name in reads(source)}

@@ -18,6 +18,10 @@ class Form:
     letters: str = ""
     symbols: tuple[str, ...] = ()
 
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("number", "vector")
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -1,6 +1,7 @@
 """A question as a lesson writes it: the form of each answer, then keys and mistakes."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,21 +10,32 @@ from typing import Any
 import numpy as np
 
 from . import saved
+from .advice import advised
+from .definition import Definition
 from .forms import Form, Reading
 from .functions import FunctionPart
 from .namespace import Answers, Namespace
-from .own import ID, NEEDS_ID, as_fractions, draw
-from .parts import Mistake, Part
+from .own import ID, NEEDS_ID, draw
+from .parts import Mistake
 from .values import Earlier, Givens, ValuePart, plain
 from .verdicts import Check, Verdict, prose
+from .wording import fill, show
+
+RUN_ABOVE = (
+    "Select this cell, choose Run → Run All Above Selected Cell (in Colab, Runtime → Run before), "
+    "and run it again."
+)
 
 
-class Question:
+class Question(Definition):
     """A graded question. Without its keys, which nbgrader hides, it checks the form of the answers."""
 
-    def __init__(self, title: str, *, reread: str):
-        self.title, self.reread = title, reread
-        self.parts: dict[str, Part] = {}
+    graded = True
+
+    def __init__(self, title: str, *, reread: str, edition: str = ""):
+        """`edition` is the public tag of a class that has numbers of its own."""
+        super().__init__()
+        self.title, self.reread, self.edition = title, reread, edition
         self.pools: dict[str, Sequence[Any]] = {}
 
     def number(self, *names: str, points: float = 1) -> None:
@@ -69,25 +81,40 @@ class Question:
         *,
         follows: Callable[..., Any] | Sequence[Callable[..., Any]] = (),
         cases: dict[str, tuple[Any, ...]] | None = None,
+        among_givens: bool = False,
     ) -> None:
         """The right answer. `follows` works it out from earlier parts, by one or more routes.
 
-        `cases` are the named arguments that a function is tested on.
+        `cases` are the named arguments that a function is tested on. `among_givens` says that the
+        answer is meant to be one of the givens, so that a draw is not rejected for it.
         """
         part = self._part(name)
         part.key, part.worked = value, worked
         if isinstance(part, ValuePart):
             part.follows = [follows] if callable(follows) else follows
+            part.among_givens = among_givens
         elif isinstance(part, FunctionPart):
             if not cases:
                 raise ValueError(f"The key of the function `{name}` needs cases to run it on.")
             part.cases = cases
 
     def mistake(
-        self, name: str, value: Any, title: str, message: str, *, reread: str = "", fails: str = ""
+        self,
+        name: str,
+        value: Any,
+        title: str,
+        message: str,
+        *,
+        reread: str = "",
+        fails: str = "",
+        when: bool | Callable[..., Any] = True,
     ) -> None:
-        """A wrong answer to recognise, with what to tell the student who gives it."""
-        self._part(name).mistakes.append(Mistake(value, title, message, reread, fails))
+        """A wrong answer to recognise, with what to tell the student who gives it.
+
+        `when` is a function of the givens, for a slip that changes nothing on some of them.
+        """
+        self._mistakes.append((self._part(name).name, Mistake(value, title, message, reread, fails), when))
+        self._settle(name)
 
     @property
     def forms(self) -> dict[str, Form]:
@@ -106,9 +133,21 @@ class Question:
             len(keyless) < len(self.parts) or os.environ.get("NBGRADER_EXECUTION") == "autograde"
         ):
             raise ValueError(f"`{keyless[0]}` has no key.")
-        answers = Namespace(sys._getframe(1).f_globals)
-        verdicts = self.mark(answers)
-        return Check(self.title, verdicts, self._footer(bool(keyless)) + self._saved(answers, verdicts))
+        return self.check(Namespace(sys._getframe(1).f_globals))
+
+    def check(self, answers: Namespace, note: str = "") -> Check:
+        verdicts = self.verdicts(answers)
+        not_run = any(name not in answers.variables for name in self.parts)
+        advice = f"<div>The answer cell has not been run, or it stopped. {RUN_ABOVE}</div>" if not_run else ""
+        return Check(self.title, verdicts, advice + self.footer() + note + self._saved(answers, verdicts))
+
+    def verdicts(self, answers: Namespace) -> list[Verdict]:
+        """The marks, with the warnings that only the student's own notebook can give."""
+        numeric = [name for name, form in self.forms.items() if form.is_numeric]
+        return [
+            advised(verdict, answers.cell_that_set(verdict.part)) if verdict.part in numeric else verdict
+            for verdict in self.mark(answers)
+        ]
 
     def mark(self, answers: Answers) -> list[Verdict]:
         typed = answers.read("student_id", ID) if self.pools else Reading()
@@ -122,7 +161,8 @@ class Question:
                 answer = answers.read(name, part.form)
                 if typed.problem and answer.values:
                     answer = Reading(answer.text, problem=NEEDS_ID)
-                verdict = part.mark(answer, givens, earlier)
+                told = [replace(slip, message=self.fill(slip.message, givens)) for slip in part.mistakes]
+                verdict = replace(part, mistakes=told).mark(answer, givens, earlier)
                 if name in givens and not answer.problem and np.any(plain(answer) != givens[name]):
                     earlier[name] = answer, verdict
             if verdict.state in ("wrong", "partly") and not verdict.reread:
@@ -131,44 +171,60 @@ class Question:
         return verdicts
 
     def givens(self, student_id: str) -> Givens:
-        """This student's own numbers, and the key of each part under the part's name."""
-        givens = {name: as_fractions(value) for name, value in draw(student_id, self.pools).items()}
+        """The question's numbers and this student's own, and the key of each part under the part's name."""
+        givens = self._values(draw(student_id, self.pools, self.edition))
         for name, part in self.parts.items():
             if isinstance(part, ValuePart) and part.key is not None:
                 givens[name] = plain(part.expected(part.key, givens))
         return givens
 
     def solution(self, name: str, student_id: str) -> tuple[Reading, str]:
-        """A part's key and its working, with `{given}` and `{part}` replaced by this student's numbers."""
+        """A part's key and its working, on this student's numbers. `{given}` and `{part}` are blanks too."""
         part, givens = self.parts[name], self.givens(student_id)
-        worked = part.worked
+        worked = self.fill(part.worked, givens)
         for given, value in givens.items():
-            worked = worked.replace(f"{{{given}}}", _show(value))
+            worked = worked.replace(f"{{{given}}}", show(value))
         return part.expected(part.key, givens) if isinstance(part, ValuePart) else Reading(), worked
+
+    def asked(self) -> str:
+        """The prompt on the present numbers, with its options."""
+        lists = [
+            "\n".join(f"- **{letter}.** {option.text}" for letter, option in self.shown(name).items())
+            for name in self.options
+        ]
+        labels = [f"For `{name}`:\n\n" if len(lists) > 1 else "" for name in self.options]
+        return self.fill("\n\n".join([self.wording, *map(str.__add__, labels, lists)]))
+
+    def fill(self, text: str, givens: Givens | None = None) -> str:
+        """Fill the `<<blanks>>` of one of the question's own texts. Never pass a student's: they are run."""
+        if not self.wording or "<<" not in text:
+            return text
+        givens = givens or self.givens("0")
+        words = {
+            name: part.expected(part.key, givens).text
+            for name, part in self.parts.items()
+            if isinstance(part, ValuePart) and f"<<{name}>>" in text
+        }
+        return fill(text, givens, self.numbers | words)
+
+    def footer(self) -> str:
+        if all(part.key is not None for part in self.parts.values()):
+            return ""
+        return "<small>Graded question: whether your answers are right has not been checked.</small>"
 
     def _ask(self, name: str, points: float, form: Form) -> None:
         self.parts[name] = ValuePart(name, points, form=form)
-
-    def _part(self, name: str) -> Part:
-        if name not in self.parts:
-            raise ValueError(f"`{name}` is not a part of this question; ask for it first.")
-        return self.parts[name]
 
     def _saved(self, answers: Namespace, verdicts: list[Verdict]) -> str:
         read = {name: saved.value(name, answers, form) for name, form in self.forms.items()}
         read |= {v.part: saved.function(v, answers) for v in verdicts if v.part not in read}
         return saved.as_html(read)
 
-    def _footer(self, keyless: bool) -> str:
-        return (
-            "<small>Graded question: whether your answers are right has not been checked.</small>"
-            if keyless
-            else ""
-        )
-
 
 class Practice(Question):
     """An ungraded question that gives its verdict at once, with hints and a solution to unfold."""
+
+    graded = False
 
     def __init__(self, title: str, *, reread: str, hints: Sequence[str]):
         super().__init__(title, reread=reread)
@@ -177,10 +233,10 @@ class Practice(Question):
     def _saved(self, answers: Namespace, verdicts: list[Verdict]) -> str:
         return ""
 
-    def _footer(self, keyless: bool) -> str:
+    def footer(self) -> str:
         folded = _fold("Worked solution", [self.solution(name, "")[1] for name in self.parts])
         for number, hint in reversed(list(enumerate(self.hints, 1))):
-            folded = _fold(f"Hint {number}", [hint], folded)
+            folded = _fold(f"Hint {number}", [self.fill(hint)], folded)
         return folded
 
 
@@ -189,7 +245,12 @@ def _fold(summary: str, paragraphs: list[str], inner: str = "") -> str:
     return f'<details><summary style="cursor:pointer">{summary}</summary>{body}{inner}</details>'
 
 
-def _show(value: Any) -> str:
-    if hasattr(value, "__len__"):
-        return f"({', '.join(map(_show, value))})"
-    return str(value) if value.denominator < 10**6 else f"{float(value):.6g}"
+def question_in(source: str) -> Question:
+    """Run a check cell, with no answers in reach, for the question that it defines."""
+    body, found = re.subn(r"(?m)^\w+\.result\(\)\s*\Z", "", source)
+    variables: dict[str, Any] = {}
+    exec(body if found else "", variables)
+    questions = [value for value in variables.values() if isinstance(value, Question)]
+    if len(questions) != 1:
+        raise ValueError("it must make one Question and end with `check.result()`")
+    return questions[0]

@@ -1,7 +1,6 @@
 """Mark an answer that is a value: a number, a vector, a choice or a formula."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -27,11 +26,11 @@ Earlier = dict[str, tuple[Reading, Verdict]]
 class ValuePart(Part):
     form: Form = Form("number")
     follows: Sequence[Callable[..., Any]] = ()
+    among_givens: bool = False
 
     def expected(self, value: Any, givens: Givens) -> Reading:
         """A key or a mistake, read as an answer would be. A function gets the givens that it names."""
-        if _is_function(value):
-            value = value(**{name: givens[name] for name in parameters(value)})
+        value = worked_out(value, givens)
         reading = _read_text(value, self.form) if isinstance(value, str) else read(value, self.form)
         if reading.problem and not reading.values:
             raise ValueError(f"A key or mistake of `{self.name}` cannot be read: {reading.problem}")
@@ -39,18 +38,14 @@ class ValuePart(Part):
 
     def mark(self, answer: Reading, givens: Givens, earlier: Earlier) -> Verdict:
         """`givens` includes the keys of earlier parts, and `earlier` the answers that differed from them."""
-        numeric = self.form.kind in ("number", "vector")
-        alike = ", ".join(f"{round(float(value), 4):g}" for value in answer.values if numeric)
+        alike = ", ".join(f"{round(float(value), 4):g}" for value in answer.values if self.form.is_numeric)
         return replace(self._mark(answer, givens, earlier), read=answer.text, latex=answer.latex, alike=alike)
 
     def _mark(self, answer: Reading, givens: Givens, earlier: Earlier) -> Verdict:
         if not answer.values or (answer.problem and self.key is None):
             return self.unread(answer.problem)
         if self.key is None:
-            short = not answer.latex and re.search(r"\.\d{2,3}(?!\d)", answer.text)
-            return self.verdict(
-                "unchecked", 1, "If this is rounded, give four places or a fraction." if short else ""
-            )
+            return self.verdict("unchecked", 1)
         key = self.expected(self.key, givens)
         if agree(answer, key):
             return self.verdict("right", 1)
@@ -163,6 +158,10 @@ def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
 def parameters(value: Any) -> tuple[str, ...]:
     """The givens and earlier parts that a key or mistake is worked out from."""
     return _parameters(value) if _is_function(value) else ()
+
+
+def worked_out(value: Any, givens: Givens) -> Any:
+    return value(**{name: givens[name] for name in parameters(value)}) if _is_function(value) else value
 
 
 def _is_function(value: Any) -> bool:

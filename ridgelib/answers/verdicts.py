@@ -56,6 +56,19 @@ class Check:
         )
 
 
+@dataclass(frozen=True, repr=False)
+class Notice:
+    """What a cell shows when it marks nothing."""
+
+    body: str  # HTML
+
+    def __repr__(self) -> str:
+        return html.unescape(re.sub(r"<[^>]*>", "", self.body.replace("<br>", "\n")))
+
+    def _repr_html_(self) -> str:
+        return f'<div style="max-width:48em;line-height:1.7">{self.body}</div>'
+
+
 def total(verdicts: list[Verdict]) -> float:
     # Rounding could lift full marks a hair above the maximum, which nbgrader refuses.
     return min(round(sum(v.earned for v in verdicts), 4), sum(v.points for v in verdicts))

@@ -7,6 +7,7 @@ import nbformat
 from nbformat.v4 import new_code_cell
 from typer.testing import CliRunner
 
+from ridgeclass.authoring.cells import write_cells
 from ridgeclass.authoring.demo import write_download
 from ridgeclass.authoring.lesson_checks import faults
 from ridgeclass.authoring.student_copy import load_lesson
@@ -22,18 +23,21 @@ def blocks(page, language):
 
 
 def test_the_questions_page(tmp_path, launcher):
-    answer, check, shown, own_answer, own_check = map(new_code_cell, blocks("docs/questions.md", "python"))
+    once, answer, check, shown, own_answer, own_check = map(
+        new_code_cell, blocks("docs/questions.md", "python")
+    )
     original = LESSONS["02-svd-shrinkage"]
     cells = nbformat.read(original.path, 4).cells + [
+        tiny.tagged(once, "once", grade=True, points=0),
         tiny.tagged(answer, "a", solution=True),
         tiny.tagged(check, "b", grade=True, points=1),
         tiny.tagged(shown, "c"),
         tiny.tagged(own_answer, "d", solution=True),
         tiny.tagged(own_check, "e", grade=True, points=2),
     ]
-    lesson = load_lesson(tiny.write_lesson(tmp_path, cells))
+    lesson = write_cells(load_lesson(tiny.write_lesson(tmp_path, cells)))
     assert list(faults(lesson, launcher)) == []
-    assert lesson.points == original.points + 3
+    assert lesson.points == original.points + 4
 
 
 def test_the_instructors_page(tmp_path, monkeypatch):

@@ -1,19 +1,22 @@
 """The lessons meet their standard, and their student copies run and give nothing away."""
 
 import re
+import shutil
 
 import pytest
 from nbclient import NotebookClient
 from nbformat import reads
 
-from ridgeclass.authoring.lesson_checks import coincidences, faults
+from ridgeclass.authoring.cells import write_cells
+from ridgeclass.authoring.draws import coincidences
+from ridgeclass.authoring.lesson_checks import faults
 from ridgeclass.authoring.simulate import commit, parts
-from ridgeclass.authoring.student_copy import as_file
+from ridgeclass.authoring.student_copy import WRITE_HERE, as_file, load_lesson
 from ridgelib.answers import Practice
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.values import ValuePart
 
-from ..courses import GRADED, LESSONS, ROOT
+from ..courses import GRADED, LESSONS, ROOT, WRITTEN_ONCE
 
 each_graded = pytest.mark.parametrize("lesson", [LESSONS[name] for name in GRADED], ids=GRADED)
 each_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
@@ -27,11 +30,13 @@ sys.addaudithook(_offline)
 
 
 def practices(lesson):
-    return [(s, lesson.question(s.id, s.master)) for s in lesson.slots if "= Practice(" in s.master]
+    return [(slot, lesson.practices[slot.id]) for slot in lesson.slots if slot.id in lesson.practices]
 
 
 @each_lesson
-def test_student_copy_is_not_stale(lesson):
+def test_student_copy_is_not_stale(lesson, tmp_path):
+    written = write_cells(load_lesson(shutil.copytree(lesson.folder, tmp_path / lesson.name)))
+    assert written.path.read_bytes() == lesson.path.read_bytes(), "run: make notebooks"
     committed = ROOT / "notebooks" / lesson.name / f"{lesson.name}.ipynb"
     assert committed.read_text(encoding="utf-8") == as_file(lesson).decode(), "run: make notebooks"
     assert not any(cell.get("outputs") for cell in lesson.master["cells"])
@@ -44,8 +49,9 @@ def test_student_copy_runs_unanswered_and_offline(lesson, tmp_path):
     notebook.cells.append(
         type(notebook)(notebook.cells[0], source="import time; time.process_time()", id="clock")
     )
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()  # raises on any traceback
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert not [output for output in outputs if output.output_type == "error"]
     warnings = [output.text for output in outputs if output.get("name") == "stderr"]
     assert all("GridEdgeWarning" in text and lesson.name.startswith("06") for text in warnings)
     # Processor time, so that a busy machine cannot fail the test.
@@ -54,7 +60,7 @@ def test_student_copy_runs_unanswered_and_offline(lesson, tmp_path):
         pages = [output.get("data", {}).get("text/html", "") for output in outputs]
         assert sum(bool(re.search(r'<img [^>]*alt="[^"]{30,}"', page)) for page in pages) >= 4
         assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
-        assert not any("✓" in page or "form is fine" in page for page in pages)
+        assert not any("✓" in page or "The form is fine" in page or ". Answered." in page for page in pages)
 
 
 @each_graded
@@ -66,10 +72,25 @@ def test_lesson_has_every_ingredient(lesson):
     assert any(question.pools for question in lesson.questions.values())
     assert any(not isinstance(part, ValuePart) for _, part in parts(lesson))
     [written] = [slot for slot in lesson.graded if slot.role == "written"]
-    assert "**Rubric.**" in written.master and written.released == "YOUR ANSWER HERE"
+    assert "**Rubric.**" in written.master and written.released == WRITE_HERE
     for slot in lesson.graded:
         assert f"### {lesson.heading(slot)} ({slot.points:g} point" in text
     assert all(part.worked and part.mistakes for _, part in parts(lesson))
+
+
+@pytest.mark.parametrize("name", [name for name in GRADED if name in WRITTEN_ONCE])
+def test_lesson_supports_a_student_working_alone(name):
+    lesson = LESSONS[name]
+    by_hand = [question for question in lesson.questions.values() if not question.experiment]
+    slips = {slip.name for q in by_hand if q.parts.keys() <= q.forms.keys() for slip in q.slips}
+    assert len(lesson.practices) >= 5 and slips - lesson.practice_for.keys() == set()
+    assert all(re.fullmatch(r".{,70}", slot.released) for slot, _ in practices(lesson))
+    assert lesson.slots[-1].released.endswith("ready()")
+    texts = [slot for slot in lesson.slots if slot.role == "text"]
+    for asks, answers in zip(texts, texts[1:], strict=False):
+        assert "**Predict.**" not in asks.released or answers.released.startswith("<details>"), answers.id
+    [written] = [slot for slot in lesson.graded if slot.role == "written"]
+    assert 2 <= len(re.findall(r"(?m)^- \*\*−[\d.]+\*\* \w", written.master.partition("**Rubric.**")[2])) <= 4
 
 
 @each_lesson
@@ -78,7 +99,7 @@ def test_advice_names_real_sections(lesson):
         re.findall(r"(?m)^#+ (.+)", "\n".join(s.released for s in lesson.slots if s.role == "text"))
     )
     for question in [*lesson.questions.values(), *(practice for _, practice in practices(lesson))]:
-        named = {mistake.reread for part in question.parts.values() for mistake in part.mistakes}
+        named = {mistake.reread for mistake in question.slips}
         assert (named | {question.reread}) - {""} <= headings
 
 
@@ -152,4 +173,8 @@ def test_each_mistake_loses_marks_and_gets_its_own_message(lesson):
                 v for v in lesson.questions[slot.id].mark(Namespace(variables)) if v.part == part.name
             ]
             assert verdict.mistakes == (mistake.name,), (part.name, verdict)
-            assert mistake.message in verdict.message and verdict.earned < verdict.points and verdict.reread
+            assert (
+                lesson.questions[slot.id].fill(mistake.message, lesson.questions[slot.id].givens("ab1234"))
+                in verdict.message
+            )
+            assert verdict.earned < verdict.points and verdict.reread

@@ -87,10 +87,12 @@ def test_marks_agree(name, tmp_path, fresh_class, launcher):
     outputs = json.loads((plain / "autograded" / "printed" / name / f"{name}.ipynb").read_bytes())["cells"][
         -1
     ]["outputs"]
-    mistakes = [(part, mistake) for _, part in parts(lesson) for mistake in part.mistakes]
-    for output, (part, mistake) in zip(outputs, mistakes, strict=True):
+    mistakes = [(lesson.questions[s.id], part, m) for s, part in parts(lesson) for m in part.mistakes]
+    for output, (question, part, mistake) in zip(outputs, mistakes, strict=True):
         assert float("".join(output["data"]["text/plain"])) < part.points
-        assert prose(mistake.message) in "".join(output["data"]["text/html"])
+        assert prose(question.fill(mistake.message, question.givens("ab1234"))) in "".join(
+            output["data"]["text/html"]
+        )
 
 
 def test_the_nine_problems_keep_their_names():

@@ -1,0 +1,163 @@
+"""Draw other numbers for a question, and reject those that would make a poor question."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ridgelib.answers import Question
+from ridgelib.answers.forms import Reading
+from ridgelib.answers.own import as_fractions, draw
+from ridgelib.answers.values import ValuePart, parameters, worked_out
+
+from ..course.folder import digest
+
+APART = 0.001
+EASY_DENOMINATOR = 30
+TRIES = 3000
+
+
+def varies(question: Question) -> bool:
+    return bool(question.others or question.options)
+
+
+def draws(
+    question: Question, seed: str, unlike: Sequence[Question] = (), apart_from: Sequence[Question] = ()
+) -> Iterator[Question]:
+    """The question on other fit numbers, each once, in an order that the seed decides.
+
+    `unlike` holds this same question on numbers whose answers must not work here. `apart_from` holds other
+    questions, whose numbers and keys must not come up.
+    """
+    before = [keys(other) for other in unlike]
+    taken = {key.values for other in apart_from if not other.pools for key in _numeric(other).values()}
+    hardest = max(EASY_DENOMINATOR, _denominator(keys(question)))
+    seen = [question.numbers]
+    for attempt in range(TRIES if varies(question) else 0):
+        numbers = _numbers(question, f"{seed}/{attempt}")
+        if numbers is None or numbers in seen:
+            continue
+        seen.append(numbers)
+        drawn = question.on(numbers)
+        if any(same_numbers(drawn, other) for other in apart_from) or unfit(drawn, hardest):
+            continue
+        # Yes or no is left to chance: if it had to change, the old answer would give away the new.
+        new = {name: key for name, key in keys(drawn).items() if _is_drawn(drawn, name, but="truth")}
+        repeats = any(_close(key, old[name]) for old in before for name, key in new.items() if name in old)
+        if not repeats and not taken & {key.values for key in new.values()}:
+            yield drawn
+
+
+def unfit(question: Question, hardest: float = float("inf")) -> str:
+    """Why these numbers make a poor question, or nothing. `hardest` is the largest denominator allowed."""
+    for name in question.options:
+        part = question.parts[name]
+        if not part.key or not part.mistakes or ("," in part.key and question.forms[name].kind == "choice"):
+            return f"`{name}` has too few or too many true options"
+    try:
+        givens = question.givens("0")
+        if not all(worked_out(condition, givens) for condition in question.conditions):
+            return "a requirement is not met"
+        found = keys(question)
+        if _denominator(found) > hardest:
+            return "the fractions are too hard"
+        return _degenerate(question, found) or next(iter(coincidences(question, "0", True, APART)), "")
+    except ZeroDivisionError:
+        return "a key or mistake divides by zero"
+
+
+def keys(question: Question) -> dict[str, Reading]:
+    givens = question.givens("0")
+    return {
+        name: part.expected(part.key, givens)
+        for name, part in question.parts.items()
+        if isinstance(part, ValuePart)
+    }
+
+
+def same_numbers(question: Question, other: Question) -> bool:
+    """Whether two or more givens, or the only one, have the other's names and could have its values."""
+    theirs = {name: [value] for name, value in other.numbers.items()} | dict(other.pools)
+    shared = question.numbers.keys() & theirs.keys()
+    return len(shared) >= (1 if len(theirs) == 1 else 2) and all(
+        any(np.array_equal(as_fractions(question.numbers[name]), as_fractions(v)) for v in theirs[name])
+        for name in shared
+    )
+
+
+def coincidences(
+    question: Question, student_id: str, between_mistakes: bool, within: float = 0.0001
+) -> list[str]:
+    """Pairs of a key and a mistake, or of two mistakes, that are too close to tell apart for this id."""
+    givens, found = question.givens(student_id), []
+    for part in question.parts.values():
+        if isinstance(part, ValuePart):
+            named = [
+                ("the key", part.key),
+                *((f"“{mistake.name}”", mistake.value) for mistake in part.mistakes),
+            ]
+            values = [(name, part.expected(value, givens)) for name, value in named]
+            for (first, a), (second, b) in combinations(values, 2):
+                if (between_mistakes or first == "the key") and _close(a, b, within):
+                    found.append(f"{first} and {second} for `{part.name}`, at {a.text}")
+    return found
+
+
+def _numbers(question: Question, seed: str) -> dict[str, Any] | None:
+    """None if a rule leaves nothing to draw from."""
+    numbers = dict(question.numbers)
+    for name, rule in question.others.items():
+        pool = list(worked_out(rule, {given: as_fractions(numbers[given]) for given in parameters(rule)}))
+        if not pool:
+            return None
+        numbers[name] = _as_written(draw(seed, {name: pool})[name])
+    for name, options in question.options.items():
+        shuffled = sorted((digest([seed, name, i]), i) for i in range(len(options)))
+        numbers[f"{name}_order"] = [i for _, i in shuffled[: len(question.forms[name].letters)]]
+    return numbers
+
+
+def _as_written(value: Any) -> Any:
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_as_written(entry) for entry in value]
+    if isinstance(value, Fraction):
+        return int(value) if value.denominator == 1 else str(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _degenerate(question: Question, found: dict[str, Reading]) -> str:
+    """A key that a student could reach by guessing, or by copying a given or another answer."""
+    givens = [np.ravel(as_fractions(value)) for value in question.numbers.values()]
+    in_view = {tuple(given) for given in givens} | {(0,), (1,)}
+    for name, part in question.parts.items():
+        if isinstance(part, ValuePart) and part.form.is_numeric and _is_drawn(question, name):
+            values = found[name].values
+            if not part.among_givens and (values in in_view or set(values) <= {0, 1}):
+                return f"`{name}` is 0, 1, a given or another answer"
+            in_view.add(values)
+    return ""
+
+
+def _is_drawn(question: Question, name: str, but: str = "") -> bool:
+    """Whether a part's key depends on the draw, and it is not of the kind `but`."""
+    depends = name in question.options or bool(parameters(question.parts[name].key))
+    return depends and question.forms[name].kind != but
+
+
+def _numeric(question: Question) -> dict[str, Reading]:
+    return {name: key for name, key in keys(question).items() if question.forms[name].is_numeric}
+
+
+def _denominator(found: dict[str, Reading]) -> int:
+    """The largest among the keys that are plain fractions."""
+    fractions = [key for key in found.values() if not key.latex and "sqrt" not in key.text]
+    entries = [entry for key in fractions for entry in zip(key.values, key.exact, strict=True)]
+    return max((value.denominator for value, exact in entries if exact), default=1)
+
+
+def _close(a: Reading, b: Reading, within: float = APART) -> bool:
+    return len(a.values) == len(b.values) and all(
+        abs(x - y) <= within for x, y in zip(a.values, b.values, strict=True)
+    )

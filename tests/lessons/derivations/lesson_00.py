@@ -1,0 +1,5 @@
+from .numeric import positive_root
+
+
+def first_try(top, bottom):
+    return positive_root(lambda x: bottom * x - top)

@@ -1,0 +1,84 @@
+"""What a student is told while working: by checks, by practice on new numbers, and by the last cell."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from ridgelib.answers import lesson as in_notebook
+from ridgelib.answers.question import question_in
+
+from ..courses import LESSONS
+
+SLOTS = {slot.id: slot for slot in LESSONS["02-svd-shrinkage"].slots}
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Runs cells as a kernel that has just started would, and gives what the last line shows."""
+    monkeypatch.setattr(in_notebook, "_contents", None)
+    history = []
+    shell = SimpleNamespace(history_manager=SimpleNamespace(input_hist_raw=history))
+    variables = {"get_ipython": lambda: shell}
+
+    def run(code, shows=""):
+        history.append(code)
+        exec(code, variables)
+        return eval(shows, variables)._repr_html_() if shows else ""
+
+    run("from ridgelib.answers import practice, ready")
+    return run
+
+
+def check_question_1(run):
+    return run(SLOTS["l02-q1-check"].released, "check.result()")
+
+
+@pytest.mark.parametrize(
+    ("code", "warned"),
+    [
+        ("retained = 7 / 4", False),
+        ("retained = 0.8333", False),
+        ("retained = 0.8", True),
+        ("retained = '1.7'", True),
+        ("retained = round(5 / 6, 2)", True),
+        ("s = 0.83\nretained = s", True),
+    ],
+)
+def test_only_a_decimal_that_could_be_rounded_is_warned_of(run, code, warned):
+    run(code)
+    assert ("four places" in check_question_1(run)) == warned
+
+
+def test_a_caret_is_not_called_fine(run):
+    run("square = 5^2\nretained = square / 30\nols_coord = '2^1'")
+    page = check_question_1(run)
+    assert page.count("is not a power") == 1 and page.count("The form is fine") == 1
+
+
+def test_after_a_restart_each_cell_says_what_to_run(run):
+    for page in (check_question_1(run), run("", "practice(1)"), run("", "ready()")):
+        assert "Run All Above" in page
+    run(SLOTS["l02-q1"].released)
+    assert "Run All Above" not in check_question_1(run)
+
+
+def test_practice_on_new_numbers(run, monkeypatch):
+    prompts = []
+    monkeypatch.setattr("IPython.display.display", lambda markdown: prompts.append(markdown.data))
+    run(SLOTS["l02-title-set-up"].released)
+    assert run(SLOTS["l02-p1"].master, "practice(1)").count("✓") == 2 and not prompts
+    page = run("", "practice(1, draw=1)")
+    source, others = in_notebook._contents.practices[0]
+    drawn = question_in(source).on(others[0])
+    assert "✗" not in page and drawn.asked() in prompts[0] and drawn.solution("second_ridge", "")[1] in page
+    removed = 1 - drawn.givens("")["second_retained"]
+    assert "Removed given as retained" in run(f"second_retained = '{removed}'", "practice(1, draw=1)")
+    assert "Hint 1" in run("", "practice(1, draw=1000)") and "Give a practice" in run("", "practice(99)")
+
+
+def test_the_last_cell_lists_every_question(run):
+    run(SLOTS["l02-title-set-up"].released)
+    rows = run("eigen_factor = 9\nretained = 'banana'", "ready()").split("<br>")
+    assert [row for row in rows if ". Answered." in row] == [rows[4]] and "Question 4" in rows[4]
+    assert "<b>Unreadable:</b> <code>retained</code>" in rows[1]
+    assert sum("Missing" in row for row in rows) == 8 and "written answer" in rows[-2]
