@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import re
 import shutil
 import sys
@@ -14,6 +15,7 @@ import typer
 
 from .course import Refusal
 from .course.folder import FORMAT, ClassFolder
+from .gradebook.formgrader import guard, serve
 
 app = typer.Typer(
     help="Run the ridge regression course. Try `demo` first; then go `new`, `handout`, `grade`, `mark`, `export`.",
@@ -25,7 +27,7 @@ app = typer.Typer(
 Class = Annotated[Path, typer.Argument(metavar="CLASS", help="The class folder.", show_default=False)]
 Unconfined = Annotated[
     bool,
-    typer.Option("--unconfined", help="Run student code with your own rights. Needed on macOS and Windows."),
+    typer.Option("--unconfined", help="Run student code with your own rights. Needed on Windows."),
 ]
 DEMO = Path("demo-class")
 
@@ -43,12 +45,17 @@ def demo(
     """Make a class of simulated students, grade it, and say what to open."""
     from .authoring.demo import LESSON, is_untouched_demo, seal, write_download
     from .authoring.new_class import new_class
-    from .sandbox import confinement
+    from .sandbox.confinement import CannotConfine
 
     if is_untouched_demo(directory):
         shutil.rmtree(directory)
     folder = new_class(directory)
-    grade(directory, [write_download(folder, students)], unconfined=bool(confinement.unavailable()))
+    download = write_download(folder, students)
+    try:
+        grade(directory, [download])
+    except CannotConfine as refusal:
+        say(f"The simulated students run unconfined. For real ones `grade` would stop, as {refusal.cause}.")
+        grade(directory, [download], unconfined=True)
     seal(directory)
     student = "simulatedmistakes_1002" if students > 1 else "simulatedperfect_1001"
     say(f"A feedback page: {folder.feedback_page(student, LESSON)}")
@@ -81,6 +88,7 @@ def handout(
     with _opened(folder) as course:
         path, given = handouts.handout(course, lessons or [])
     say(f"Give students {path}", f"It holds {', '.join(lesson.name for lesson in given)}.")
+    say(f"Or give them one file a lesson, which needs nothing beside it, from {course.root / 'single'}")
     for lesson in given:
         for slot in (slot for slot in lesson.slots if not slot.public and slot.released.strip()):
             start = " ".join(slot.released.split())[:50]
@@ -138,10 +146,13 @@ def mark(
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
     """Open Formgrader, to mark the written answers. Stop it with Ctrl+C."""
-    from .gradebook.formgrader import serve
+    with _opened(folder) as course:
+        from .gradebook.database import open_gradebook
 
+        with open_gradebook(course):  # so that a class with no work yet has one
+            pass
     say(f"Marks are saved as you enter them. Afterwards, press Ctrl+C and run: ridgelib export {folder}")
-    raise typer.Exit(serve(ClassFolder(folder), port, browser))
+    raise typer.Exit(serve(course, port, browser))
 
 
 @app.command()
@@ -168,7 +179,6 @@ def export(
     from . import pipeline
     from .course.attempts import load_histories
     from .course.lesson import full_name
-    from .reports import feedback
     from .reports import fill as fills
     from .reports.summary import summary
 
@@ -177,15 +187,30 @@ def export(
     with _opened(folder) as course:
         names = sorted({name for _, name in load_histories(course)})
         lesson = lesson and full_name(lesson, names)
+        if with_answers and not lesson and len(names) > 1:
+            raise Refusal(f"Say whose answers are to go out, with --lesson and one of: {', '.join(names)}.")
         answers_for = ([lesson] if lesson else names) if with_answers else []
-        grades = pipeline.stored_grades(course, answers_for)
-        pipeline.write_outputs(course, grades)
+        grades, zips = pipeline.export(course, answers_for)
         say(*summary(course, grades))
-        for name in names:
-            kind = "Feedback with answers" if name in answers_for else "Feedback"
-            say(f"{kind} to upload: {feedback.write_zip(course, name, grades)}")
+        for name, path in zips.items():
+            say(f"{'Feedback with answers' if name in answers_for else 'Feedback'} to upload: {path}")
         if fill:
             say(*fills.fill(course, grades, fill, lesson, column))
+
+
+@app.command()
+def check(
+    notebook: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A lesson that you have worked.")
+    ],
+    with_answers: Annotated[
+        bool, typer.Option("--with-answers", help="Put keys and worked solutions in the feedback.")
+    ] = False,
+) -> None:
+    """Mark your own notebook, with no class, and write its feedback page beside it."""
+    from .authoring.self_check import self_check
+
+    say(*self_check(notebook, with_answers))
 
 
 @app.command(hidden=True)
@@ -206,20 +231,19 @@ def _opened(root: Path) -> Iterator[ClassFolder]:
             from .pipeline import upgrade_class
 
             upgrade_class(folder)
+        guard(folder)
         yield folder
 
 
 def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: bool) -> None:
     from .sandbox.launcher import Launcher
 
-    with Launcher(course.limits, not unconfined) as launcher:  # it warms up while nbgrader is imported
+    with Launcher(course.limits, not unconfined, course.root) as launcher:  # warms up while nbgrader loads
         from . import pipeline
         from .reports.summary import summary
 
-        grades, count, faults = pipeline.grade(course, downloads, launcher, again, _progress)
+        grades, count = pipeline.grade(course, downloads, launcher, again, _progress)
     say(f"Ran {count} submission{'' if count == 1 else 's'}.", *summary(course, grades))
-    for fault in faults:
-        say(f"CHECK THE KEY before you export. {fault}")
 
 
 def _progress(jobs: Iterable[Any], total: int) -> Iterable[Any]:
@@ -229,6 +253,8 @@ def _progress(jobs: Iterable[Any], total: int) -> Iterable[Any]:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # students' names become the names of folders
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "ridgeclass", *sys.argv[1:]])
     # Half the time of importing nbgrader goes on this optional part of jsonschema, which notebooks do not need.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     warnings.simplefilter("ignore", SyntaxWarning)  # about students' code, from reading it

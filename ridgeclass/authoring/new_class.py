@@ -7,6 +7,7 @@ from pathlib import Path
 from ..course import Refusal
 from ..course.folder import ClassFolder, digest, write
 from ..course.lesson import Lesson
+from ..gradebook.formgrader import guard
 from .cells import write_cells
 from .check_source import redraw
 from .student_copy import load_lessons, shipped_solutions
@@ -33,7 +34,9 @@ def new_class(root: Path, fresh: bool = False) -> ClassFolder:
         write(root / SEED, f"{seed}\n")
         for lesson in load_lessons(root / "source").values():
             freshen(lesson, seed)
-    return ClassFolder(root)
+    folder = ClassFolder(root)
+    guard(folder)
+    return folder
 
 
 def edition_of(seed: str) -> str:
