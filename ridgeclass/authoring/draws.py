@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -57,17 +58,17 @@ def unfit(question: Question, hardest: float = float("inf")) -> str:
         if not part.key or not part.mistakes or ("," in part.key and question.forms[name].kind == "choice"):
             return f"`{name}` has too few or too many true options"
     try:
-        givens = question.givens("0")
-        if not all(worked_out(condition, givens) for condition in question.conditions):
-            return "a requirement is not met"
         found = keys(question)
         if _denominator(found) > hardest:
             return "the fractions are too hard"
+        if not all(worked_out(condition, question.givens("0")) for condition in question.conditions):
+            return "a requirement is not met"
         return _degenerate(question, found) or next(iter(coincidences(question, "0", True, APART)), "")
     except ZeroDivisionError:
         return "a key or mistake divides by zero"
 
 
+@lru_cache(maxsize=64)
 def keys(question: Question) -> dict[str, Reading]:
     givens = question.givens("0")
     return {

@@ -84,4 +84,4 @@ def _row(question: Question, verdicts: list[Verdict]) -> str:
             found.append((state, f"<b>{word}:</b> {prose(', '.join(names))}."))
     sign, _, colour = STATES[found[0][0] if found else "unchecked"]
     words = " ".join(text for _, text in found) or "Answered."
-    return f'<span style="color:{colour}">{sign}</span> {prose(question.title)}. {words}'
+    return f'<span style="color:{colour}">{sign}</span> {prose(question.title)} — {words}'

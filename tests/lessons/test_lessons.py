@@ -60,7 +60,7 @@ def test_student_copy_runs_unanswered_and_offline(lesson, tmp_path):
         pages = [output.get("data", {}).get("text/html", "") for output in outputs]
         assert sum(bool(re.search(r'<img [^>]*alt="[^"]{30,}"', page)) for page in pages) >= 4
         assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
-        assert not any("✓" in page or "The form is fine" in page or ". Answered." in page for page in pages)
+        assert not any("✓" in page or "The form is fine" in page or "— Answered." in page for page in pages)
 
 
 @each_graded

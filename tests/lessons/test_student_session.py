@@ -79,6 +79,6 @@ def test_practice_on_new_numbers(run, monkeypatch):
 def test_the_last_cell_lists_every_question(run):
     run(SLOTS["l02-title-set-up"].released)
     rows = run("eigen_factor = 9\nretained = 'banana'", "ready()").split("<br>")
-    assert [row for row in rows if ". Answered." in row] == [rows[4]] and "Question 4" in rows[4]
+    assert [row for row in rows if "— Answered." in row] == [rows[4]] and "Question 4" in rows[4]
     assert "<b>Unreadable:</b> <code>retained</code>" in rows[1]
     assert sum("Missing" in row for row in rows) == 8 and "written answer" in rows[-2]
