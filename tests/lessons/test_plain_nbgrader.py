@@ -42,7 +42,7 @@ def every_mistake(lesson):
     for slot, part in parts(lesson):
         for mistake in part.mistakes:
             answer = "import numpy as np\n" + commit(lesson, slot, part, mistake, "ab1234")
-            check = slot.master.replace("check.result()", "display(check.result())")
+            check = slot.master.replace("check.result()", "display(check.result())").replace("### ", "# ")
             rows.append(f"exec({answer + chr(10) + check!r}, dict(student_id=student_id, display=display))")
     return {
         "cell_type": "code",
