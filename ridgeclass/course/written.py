@@ -11,6 +11,7 @@ from .notebook import Cell, lines, squeezed
 from .results import QuestionResult
 
 WRITTEN = "written.json"  # beside the notebook as it was run, so that pictures stay out of the gradebook
+PLAIN_STUB = "YOUR ANSWER HERE"  # nbgrader's own, in copies that it made
 
 
 @dataclass
@@ -68,7 +69,8 @@ def with_neighbours(cells: list[Cell], position: int) -> list[Cell]:
 def written_cells(cells: list[Cell], position: int) -> list[Cell]:
     """The cells that make up a written answer. There are none if nothing was written."""
     cell, block = cells[position], with_neighbours(cells, position)
-    if cell.images or squeezed(cell.source) not in ("", squeezed(cell.slot.released if cell.slot else "")):
+    unwritten = ("", PLAIN_STUB, squeezed(cell.slot.released if cell.slot else ""))
+    if cell.images or squeezed(cell.source) not in unwritten:
         return [c for c in block if c.kind == "markdown"]
     # It may be in any new text cell, or in comments beside it. A person must look.
     extra = [c for c in cells if c.role == "extra" and (c.kind == "markdown" or any(c is b for b in block))]
