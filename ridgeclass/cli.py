@@ -269,6 +269,21 @@ def export(
         say(*pipeline.export(course, answers_for, fill, lesson, column))
 
 
+@app.command()
+def check(
+    notebook: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="A lesson that you have worked.")
+    ],
+    with_answers: Annotated[
+        bool, typer.Option("--with-answers", help="Put keys and worked solutions in the feedback.")
+    ] = False,
+) -> None:
+    """Mark your own notebook, with no class, and write its feedback page beside it."""
+    from .authoring.self_check import self_check
+
+    say(*self_check(notebook, with_answers))
+
+
 @app.command(hidden=True)
 def release(source: Path, target: Path) -> None:
     """Write the student copies of the lessons in SOURCE to TARGET."""

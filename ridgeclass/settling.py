@@ -75,18 +75,22 @@ class Case:
         return decision
 
     def undo(self) -> Decision:
-        """Take back the latest decision."""
+        """Take back the latest decision. An attempt's review and its score count as one."""
         earlier = self._earlier()
         upload = self.credit.uploads.get(self.members[0])
-        if not earlier and not (upload and upload.decision):
+        review = upload.decision if upload else None
+        if not (earlier or review):
             raise Refusal(f"Nothing has been decided about {self.student} in {self.lesson}.")
         last = earlier[-1] if earlier else Decision(self.student, self.lesson, "review")
-        if last.kind == "review" and self.work:
-            self.needs_run, self.work.decision = self.work.decided is not None, None
-            self.work.save(self.folder)
         if earlier:
             del self.decisions[max(i for i, decision in enumerate(self.decisions) if decision == last)]
-            save_decisions(self.folder, self.decisions)
+        if last.kind in REPLACES["review"]:
+            self.decisions = [d for d in self.decisions if not (d in earlier and d.kind == "review")]
+            history = self.work if last.kind == "review" else upload
+            if history and history.decision:
+                self.needs_run, history.decision = history.decided is not None, None
+                history.save(self.folder)
+        save_decisions(self.folder, self.decisions)
         return last
 
     def _earlier(self) -> list[Decision]:
