@@ -98,6 +98,36 @@ def handout(
 
 
 @app.command()
+def quiz(
+    folder: Class,
+    name: Annotated[str, typer.Argument(help="The new lesson's name, such as quiz-1.")],
+    questions: Annotated[list[str], typer.Argument(help="Each a lesson and a number, such as 02:1 03:2.")],
+    versions: Annotated[int, typer.Option(min=1, max=26, help="How many versions to print.")] = 4,
+) -> None:
+    """Make a new lesson from other lessons' questions, on other numbers, and the same on paper."""
+    from .authoring.draws import varies
+    from .authoring.paper import on_paper, write_papers
+    from .authoring.quiz import make_quiz
+
+    with _opened(folder) as course:
+        lesson = make_quiz(course, name, questions)
+        papers = write_papers(course, lesson, versions)
+    say(
+        f"Made {lesson.path}, out of {lesson.points:g}.",
+        f"To give it as a notebook: ridgelib handout {folder} {name}",
+    )
+    for question in lesson.questions.values():
+        if not (varies(question) or question.pools):
+            say(f"{question.title} has no numbers to change, so its answer is the same as in its lesson.")
+        if not on_paper(question):
+            say(
+                f"{question.title} is not on the printed pages, which have only questions to be worked by hand."
+            )
+    for words, path in zip(("To print", "For the marker only"), papers, strict=False):
+        say(f"{words}: {path}")
+
+
+@app.command()
 def grade(
     folder: Class,
     submissions: Annotated[

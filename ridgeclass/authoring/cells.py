@@ -110,9 +110,9 @@ def _write_question(lesson: Lesson, name: str, check: Cell, above: list[Cell]) -
         if kind in own:
             place = own[kind]
         elif kind in wanted:
-            above.insert(place, _new_cell(lesson, f"{name}-{kind}", kind))
+            above.insert(place, new_cell(lesson, f"{name}-{kind}", kind))
         elif kind == "id" and "mine" in wanted and not any(map(_asks_for_id, above)):
-            above.insert(place, _new_cell(lesson, f"{name}-id", "answer") | {"source": STUDENT_ID})
+            above.insert(place, new_cell(lesson, f"{name}-id", "answer") | {"source": STUDENT_ID})
         elif kind == "answer" and wanted:
             raise lesson.fault(name, "asks for a function, and needs an answer cell above it")
         if kind in wanted:
@@ -174,7 +174,7 @@ def _write_set_up(
     inputs = digest([PRACTICE_DRAWS, written, [_gist(source) for source, _ in graded + practices]])
     cell = next((cell for cell in cells if cell["source"].startswith(SET_UP)), None)
     if cell is None:
-        cell = _new_cell(lesson, f"{lesson.ids[0]}-set-up", "set-up")
+        cell = new_cell(lesson, f"{lesson.ids[0]}-set-up", "set-up")
         cell["metadata"] |= {"tags": ["illustration"], "jupyter": {"source_hidden": True}}
         cells.insert(next(i for i, role in enumerate(lesson.roles) if i and role != "given"), cell)
     elif _record(cell) == digest([inputs, cell["source"]]):
@@ -190,7 +190,7 @@ def _write_set_up(
     cell["metadata"]["ridgelib"] = {"written": digest([inputs, cell["source"]])}
 
 
-def _new_cell(lesson: Lesson, name: str, kind: str) -> Cell:
+def new_cell(lesson: Lesson, name: str, kind: str) -> Cell:
     name = re.sub(r"[^\w-]", "-", name.replace("-check-", "-"), flags=re.ASCII)[-60:]
     while name in lesson.ids:
         name += "2"

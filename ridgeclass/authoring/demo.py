@@ -3,16 +3,29 @@
 import csv
 import io
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
+
+import numpy as np
 
 from ..course.folder import ClassFolder, digest, write
-from .simulate import Student, code_cell, fallible, rounding_early
+from ..course.lesson import Lesson
+from .simulate import Student, code_cell, fallible, rounding_early, run_and_save
 from .student_copy import load_lesson
 
 LESSON = "02-svd-shrinkage"
 DOWNLOAD = "simulated-canvas-download.zip"
 MADE = ".demo"
+# One slip in question 1, carried through in four-place decimals.
+DECIMALS = {
+    name: f"{name} = {value}"
+    for name, value in [("retained", 0.1667), ("ridge_coord", 0.3333), ("fitted_coord", 1.6667)]
+}
+OUT_OF_ORDER = {"retained": "retained = Fraction(25, 30)"}
+# numpy 2.4 has dropped np.in1d.
+OLDER_NUMPY = {"d_shrunk_more": "d_shrunk_more = np.array([3, 1])[np.in1d([9, 1], min(9, 1))]"}
 
 
 def write_download(folder: ClassFolder, count: int) -> Path:
@@ -27,9 +40,16 @@ def write_download(folder: ClassFolder, count: int) -> Path:
         ("late_LATE", name, fallible(lesson, "sim006").notebook(lesson)),
         ("truncated", name, Student("sim007").notebook(lesson)[:9000]),
         ("sameid", name, fallible(lesson, "sim006", rate=0.1).notebook(lesson)),
+        ("decimals", name, Student("sim009", DECIMALS).notebook(lesson)),
+        ("outoforder", name, Student("sim010", OUT_OF_ORDER).notebook(lesson, partial(_import_last, lesson))),
+        (
+            "oldernumpy",
+            name,
+            Student("sim011", OLDER_NUMPY).notebook(lesson, partial(_on_older_numpy, lesson)),
+        ),
     ][:count]
     uploads += [
-        (f"{i:03}", name, fallible(lesson, f"sim{i:03}").notebook(lesson)) for i in range(9, count + 1)
+        (f"{i:03}", name, fallible(lesson, f"sim{i:03}").notebook(lesson)) for i in range(12, count + 1)
     ]
     sheet = io.StringIO()
     lines = csv.writer(sheet)
@@ -41,6 +61,16 @@ def write_download(folder: ClassFolder, count: int) -> Path:
             lines.writerow([f"Simulated, {kind.partition('_')[0]}", 1000 + i, "", f"sim{i:03}", "A", ""])
     write(folder.root / "simulated-canvas-gradebook.csv", sheet.getvalue())
     return folder.root / DOWNLOAD
+
+
+def _import_last(lesson: Lesson, cells: list[dict[str, Any]]) -> None:
+    cells.append(code_cell("from fractions import Fraction"))
+    run_and_save(lesson, cells, first=cells[-1]["source"])
+
+
+def _on_older_numpy(lesson: Lesson, cells: list[dict[str, Any]]) -> None:
+    with mock.patch("numpy.in1d", np.isin, create=True):
+        run_and_save(lesson, cells)
 
 
 def _make_a_mess(cells: list[dict[str, Any]]) -> None:

@@ -33,7 +33,7 @@ def self_check(path: Path, with_answers: bool) -> list[str]:
         raise Refusal(f"{path.name} {problem}.") from None
     except Unsure as problem:
         raise Refusal(f"{path.name} could not be marked: {problem}.") from None
-    if any(hold.kind == "other_question" for hold in result.holds):
+    if any(hold.kind in ("other_class", "other_question") for hold in result.holds):
         raise Refusal(f"{path.name} has questions of its own class, whose keys only its instructor has.")
     # With nobody to settle a hold, its reason is for the learner to act on.
     notes, result.holds = result.notes + [Note("unsure", hold.text) for hold in result.holds], []

@@ -12,6 +12,7 @@ from ridgelib.answers.parts import Mistake, Part
 from ridgelib.answers.values import ValuePart
 
 from ..course.lesson import Lesson, Slot
+from ..course.statements import statements
 
 WRITTEN = (
     "(Simulated student.) The penalty trades a little fit for smaller coefficients, as $\\lambda$ grows."
@@ -42,13 +43,43 @@ class Student:
                 by_id[slot.id]["source"] = self.written
             elif slot.role == "check":
                 for name in filter(self.answers.__contains__, lesson.questions[slot.id].parts):
-                    by_id[lesson.answer_slots[slot.id][-1].id]["source"] += f"\n{self.answers[name]}"
+                    cell = by_id[lesson.answer_slots[slot.id][-1].id]
+                    cell["source"] = _answered(cell["source"], name, self.answers[name])
         return cells
 
     def notebook(self, lesson: Lesson, edit: Callable[[list[dict[str, Any]]], object] = list) -> bytes:
         cells = self.cells(lesson)
         edit(cells)
         return json.dumps({**lesson.student_copy, "cells": cells}, indent=1).encode()
+
+
+def _answered(source: str, name: str, answer: str) -> str:
+    """The model's statement gives way to the answer, unless another statement needs it."""
+    rows, found = source.split("\n"), statements(source)
+    own = [statement for statement in found if name in statement.sets]
+    if len(own) != 1 or own[0].sets != {name} or any(name in statement.reads for statement in found):
+        return f"{source}\n{answer}"
+    rows[own[0].rows.start : own[0].rows.stop] = [answer]
+    return "\n".join(rows)
+
+
+def run_and_save(lesson: Lesson, cells: list[dict[str, Any]], first: str = "") -> None:
+    """Run a simulated student's cells, and keep each check's output as an editor would. `first` is run before them."""
+    variables: dict[str, Any] = {}
+    exec(first, variables)
+    roles = {slot.id: slot.role for slot in lesson.slots}
+    for number, cell in enumerate(cells, 1):
+        if (role := roles.get(cell.get("id", ""))) in ("given", "answer", "check"):
+            code, _, last = (
+                cell["source"].rpartition("\n") if role == "check" else (cell["source"], "", "None")
+            )
+            exec(code, variables)
+            cell["execution_count"] = number
+            if check := eval(last, variables):
+                data = {"text/plain": repr(check), "text/html": check._repr_html_()}
+                cell["outputs"] = [
+                    {"output_type": "execute_result", "execution_count": number, "metadata": {}, "data": data}
+                ]
 
 
 def parts(lesson: Lesson) -> list[tuple[Slot, Part]]:

@@ -19,7 +19,7 @@ NoteKind = Literal[
 ]  # fmt: skip
 HoldKind = Literal[
     "unusable_file", "two_notebooks", "order_unknown", "blank_attempt", "other_assignment", "after_answers",
-    "instructors_copy", "other_question",
+    "instructors_copy", "other_question", "other_class",
     "failed_only_here", "differs_here", "no_id", "other_id",
     "text_cell", "misnamed", "two_answers", "grader_failed", "maximum_changed",
     "from_format_1",

@@ -36,6 +36,7 @@ class Result:
     notebook: str = ""  # a digest of the file that was run
     answers: dict[str, str] = field(default_factory=dict)  # a digest of each, by cell
     typed_id: str = ""
+    practices: dict[str, str] = field(default_factory=dict)  # for each slip that was made, the one to try
     notes: list[Note] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
     withdrawn: list[Note] = field(default_factory=list)  # manual marks that no longer apply

@@ -141,6 +141,21 @@ def with_pictures(text: str, pictures: Mapping[str, str], by_student: bool) -> s
     return re.sub(r'<img src="attachment:[^>]*>', "[A picture that was not saved in the notebook]", page)
 
 
+def anchor(heading: str) -> str:
+    return "section-" + "-".join(re.findall(r"\w+", heading.lower()))
+
+
+@lru_cache(maxsize=1024)
+def with_anchors(page: str) -> str:
+    """The lesson's own text, with an id on each heading for feedback to link to."""
+
+    def label(heading: re.Match[str]) -> str:
+        words = html.unescape(re.sub(r"<[^>]*>", "", heading[2]))
+        return f'<{heading[1]} id="{anchor(words)}">{heading[2]}</{heading[1]}>'
+
+    return re.sub(r"<(h[1-4])>(.*?)</\1>", label, page)
+
+
 @lru_cache(maxsize=1024)
 def formula(latex: str) -> str:
     return CLEANER.clean(_math(latex, False))

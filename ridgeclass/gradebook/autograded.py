@@ -33,7 +33,8 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> Non
         whose = "yours" if cell.by_student else "ours"
         if cell.kind == "markdown":
             body = safe_html.with_pictures(cell.source, cell.images, cell.by_student)
-            page.append(f'<div class="text {whose}">{body}</div>')
+            linked = body if cell.by_student else safe_html.with_anchors(body)
+            page.append(f'<div class="text {whose}">{linked}</div>')
             if slot and slot.role == "written":
                 if any(other.role == "extra" and other.kind == "markdown" for other in cells):
                     body += ELSEWHERE

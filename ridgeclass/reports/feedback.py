@@ -1,6 +1,5 @@
 """One self-contained page for each student and lesson, and a zip of them for the LMS."""
 
-import re
 import zipfile
 from pathlib import Path
 
@@ -26,7 +25,6 @@ def render(grade: Grade, notebook: Path, alone: bool = False) -> str:
         questions=grade.result.questions if grade.marks else [],
         comments=[mark.comment for cell, mark in grade.marks.items() if mark.comment and cell not in shown],
         notebook=Markup(notebook.read_text(encoding="utf-8")) if grade.marks and notebook.exists() else "",
-        typeset=typeset,
         alone=alone,
     )
 
@@ -44,10 +42,3 @@ def write_zip(folder: ClassFolder, lesson: str, grades: list[Grade]) -> Path:
                 name = lms.system(attempt.lms).feedback_name(attempt.entry, grade.student, lesson)
                 archive.write(folder.feedback_page(grade.student, lesson), name)
     return path
-
-
-def typeset(text: str) -> str:
-    """LaTeX for a number or vector that holds fractions, and nothing for any other text."""
-    if "/" not in text or not re.fullmatch(r"[-\d./, ()]+", text):
-        return ""
-    return re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", text).replace(", ", r",\ ")

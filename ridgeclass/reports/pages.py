@@ -1,5 +1,7 @@
 """The templates of the feedback pages and the report. They escape every value unless told otherwise."""
 
+import re
+
 import jinja2
 from markupsafe import Markup
 
@@ -12,6 +14,13 @@ def number(value: float | None) -> str:
     return "" if value is None else f"{round(value, 4):g}"
 
 
+def typeset(text: str) -> str:
+    """LaTeX for a number or vector that holds fractions, and nothing for any other text."""
+    if "/" not in text or not re.fullmatch(r"[-\d./, ()]+", text):
+        return ""
+    return re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", text).replace(", ", r",\ ")
+
+
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("ridgeclass.reports"),
     autoescape=True,
@@ -22,6 +31,7 @@ PAGES = jinja2.Environment(
 )
 PAGES.filters |= {
     "number": number,
+    "anchor": safe_html.anchor,
     "prose": lambda text: Markup(prose(text)),
     "markdown": lambda text: Markup(safe_html.markdown(text)),
     "lesson_text": lambda text: Markup(safe_html.markdown(text, True)),
@@ -30,5 +40,6 @@ PAGES.filters |= {
 }
 PAGES.globals |= {
     "STATES": STATES,
+    "typeset": typeset,
     "code_style": Markup("\n".join(safe_html.FORMATTER.get_token_style_defs(".code"))),
 }

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..course.editions import AsGiven, question_slots
+from ..course.lesson import Lesson
 from ..course.notebook import Cell, lines
 from ..course.notes import Hold, HoldKind
 from ..course.results import QuestionResult
@@ -19,6 +20,20 @@ def instructors_copy(submitted: list[Cell]) -> Iterator[Hold]:
     if any(re.search(r"### BEGIN (SOLUTION|HIDDEN TESTS)", cell.source) for cell in submitted):
         yield Hold(
             "instructors_copy", "The notebook holds cells of the instructor's copy, with their solutions."
+        )
+
+
+def other_class(lesson: Lesson, submitted: list[Cell]) -> Iterator[Hold]:
+    """The checks of a class with numbers of its own carry its tag. The public ones carry none."""
+    checks = [
+        cell.source for cell in submitted if cell.kind == "code" and re.search(r"= Question\(", cell.source)
+    ]
+    theirs = {tag for source in checks for tag in re.findall(r"edition=['\"](\w+)", source)}
+    ours = {question.edition for question in lesson.questions.values()} - {""}
+    if checks and (theirs - ours or (ours and not theirs)):
+        origin = "another class, year or quiz" if theirs else "the public copy of the course"
+        yield Hold(
+            "other_class", f"The notebook is from {origin}, and has other numbers than this class was given."
         )
 
 

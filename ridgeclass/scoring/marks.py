@@ -31,13 +31,14 @@ def score(
     written = [i for i, cell in enumerate(cells) if cell.role == "written"]
     if enclosed and written:
         cells.insert(written[0] + 1, enclosed)
-    result.holds = [*given.holds, *holds.instructors_copy(submitted)]
+    result.holds = [*given.holds, *holds.instructors_copy(submitted), *holds.other_class(lesson, submitted)]
     with closing(Session(launcher, modules_to_load(lesson), lesson.data_files)) as session:
         run = Run(lesson, cells, session)
         result.notes = given.notes + repairs + run.notes
         for outline in (question for question in result.questions if not question.written):
             _mark(outline, run, submitted, result)
-            result.holds += holds.other_question(outline, given, submitted)
+            if not any(hold.kind == "other_class" for hold in result.holds):
+                result.holds += holds.other_question(outline, given, submitted)
     for name in sorted(session.restored):
         text = f"The name `{name}` was reused, and was set back for code that needed it."
         result.notes.append(Note("name_restored", text))
@@ -47,6 +48,10 @@ def score(
     for outline in result.questions:
         if outline.written and not result.answers[outline.id]:
             outline.automatic = 0
+    slips = [
+        slip for question in result.questions for verdict in question.verdicts for slip in verdict.mistakes
+    ]
+    result.practices = {slip: lesson.practice_for[slip] for slip in slips if slip in lesson.practice_for}
     result.solutions = solutions(lesson, result.typed_id)
     result.notes, result.holds = list(dict.fromkeys(result.notes)), list(dict.fromkeys(result.holds))
     return result, cells

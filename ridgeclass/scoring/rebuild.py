@@ -126,7 +126,7 @@ def _merge(lesson: Lesson, cells: list[Cell], notes: list[Note]) -> list[Cell]:
         nonlocal done
         for slot in slots[done:to]:
             cell = theirs.get(slot.id)
-            if cell is None and slot.role != "text" and slot.public:
+            if cell is None and slot.role not in ("text", "illustration") and slot.public:
                 text = f"The lesson's copy of {lesson.label(slot)} was put in, as yours had none."
                 notes.append(Note("cell_restored", text))
             if slot.id not in waiting:  # otherwise the student moved it, and there it stays

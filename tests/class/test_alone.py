@@ -1,6 +1,7 @@
 """A student with one file, and a learner with no class."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -54,6 +55,8 @@ def test_a_learner_marks_their_own_notebook(tmp_path):
     assert "24 out of 25" in command("check", path)
     page = (tmp_path / "my work-feedback.html").read_text(encoding="utf-8")
     assert "Removed given as retained" in page and "Rubric" in page and "<b>Answer:</b>" not in page
+    [practice] = re.findall(r'Then try <a href="#([\w-]+)">Practice', page)
+    assert f'id="{practice}"' in page
     assert {file.name for file in tmp_path.iterdir()} == {path.name, "my work-feedback.html"}
 
 

@@ -165,8 +165,9 @@ def test_from_a_wheel_in_an_environment_that_is_not_on_the_path(tmp_path):
             line, cwd=tmp_path, env={"HOME": os.environ["HOME"], "PATH": ""}, text=True
         )
 
-    scores = dict(re.findall(r"simulated([a-z]+)_\d+ +\S+ +(\S+) / 27", run("demo", "--students", "8")))
+    scores = dict(re.findall(r"simulated([a-z]+)_\d+ +\S+ +(\S+) / 27", run("demo", "--students", "11")))
     assert [scores[kind] for kind in ("perfect", "messy", "blank", "truncated")] == ["25", "25", "0", "-"]
+    assert [scores[kind] for kind in ("decimals", "outoforder", "oldernumpy")] == ["23", "25", "25"]
     assert 0 < float(scores["mistakes"]) < float(scores["rounding"]) < 25
     assert "Ran 1 submission" in run("demo", "--students", "1")  # an untouched demo is replaced
 

@@ -59,7 +59,8 @@ def test_feedback_names_the_slip_and_shows_keys_only_on_request(course):
     assert (
         page.index("<table>")
         < page.index("Not the removed part.")
-        < page.index("Reread: Section a")
+        < page.index('Reread: <a href="#section-section-a">Section a</a>')
+        < page.index('id="section-section-a"')
         < page.index("Words.")
     )
     command("export", course.root, "--with-answers", "--lesson", NAME)

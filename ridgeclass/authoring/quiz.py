@@ -1,0 +1,117 @@
+"""Make a new lesson from questions of other lessons, on other numbers."""
+
+import copy
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from ridgelib.answers import Question
+from ridgelib.answers.question import question_in
+
+from ..course import Refusal
+from ..course.folder import ClassFolder, write
+from ..course.lesson import Lesson, Slot, full_name
+from .cells import cells_of, new_cell, write_cells
+from .check_source import literal, redraw
+from .new_class import edition_of
+from .student_copy import load_lesson, load_lessons, shipped_solutions
+
+INTRODUCTION = """# {name}
+
+Run the cells in order, and replace each `...` with your answer. Give a fraction, or a decimal to four places.
+Then choose *Kernel → Restart Kernel and Run All Cells*, read the list at the end, save, and upload this file."""
+READY = "from ridgelib.answers import ready\n\nready()"
+
+
+def make_quiz(folder: ClassFolder, name: str, picks: list[str]) -> Lesson:
+    import nbformat
+
+    lessons = load_lessons(folder.source)
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,39}", name, re.ASCII):
+        raise Refusal("Name the quiz with up to 40 letters, digits and hyphens, such as quiz-1.")
+    if name.casefold() in (path.name.casefold() for path in folder.source.iterdir()):
+        raise Refusal(f"{folder.source} already has a lesson called {name}. Choose another name.")
+    chosen = [_question_named(pick, lessons) for pick in picks]
+    answers = [part for lesson, check in chosen for part in lesson.questions[check.id].parts]
+    if repeated := [part for part in answers if answers.count(part) > 1]:
+        raise Refusal(f"Two of those questions ask for `{repeated[0]}`. Each question can be set only once.")
+    seed, first = secrets.token_hex(16), chosen[0][0]
+    cells: list[dict[str, Any]] = [
+        new_cell(first, f"{name}-title", "text") | {"source": INTRODUCTION.format(name=name)}
+    ]
+    for number, (lesson, check) in enumerate(chosen, 1):
+        asked_for_id = any(cell["source"].startswith("student_id =") for cell in cells)
+        for i, cell in enumerate(_cells(lesson, check, number, seed, lessons)):
+            is_repeat = cell["source"] in (earlier["source"] for earlier in cells)
+            if not (is_repeat or (asked_for_id and cell["source"].startswith("student_id ="))):
+                cells.append(_labelled(cell, f"{name}-{number}-{i}"))
+    cells.append(new_cell(first, f"{name}-ready", "ready") | {"source": READY})
+    cells[-1]["metadata"]["tags"] = ["illustration"]
+    target = folder.source / name
+    try:
+        write(target / f"{name}.ipynb", nbformat.writes(nbformat.from_dict(first.master | {"cells": cells})))
+        for lesson, _ in chosen:
+            for path, data in lesson.data_files.items():
+                write(target / path, data)
+        return write_cells(load_lesson(target))
+    except BaseException:
+        shutil.rmtree(target, ignore_errors=True)
+        raise
+
+
+def _question_named(pick: str, lessons: Mapping[str, Lesson]) -> tuple[Lesson, Slot]:
+    name, _, number = pick.rpartition(":")
+    if not (name and number.isdecimal()):
+        raise Refusal(f"Give each question as a lesson and a number, such as 02:1, not {pick}.")
+    lesson = lessons[full_name(name, lessons)]
+    checks = [slot for slot in lesson.graded if slot.role == "check"]
+    titled = [slot for slot in checks if re.match(rf"Question {int(number)}\b", lesson.heading(slot))]
+    if len(titled) != 1:
+        titles = "; ".join(map(lesson.heading, checks)) or "none"
+        raise Refusal(f"{lesson.name} has no one question numbered {number}. Its questions are: {titles}.")
+    return lesson, titled[0]
+
+
+def _cells(
+    lesson: Lesson, check: Slot, number: int, seed: str, lessons: Mapping[str, Lesson]
+) -> list[dict[str, Any]]:
+    """The lesson's set-up, and then the question's own cells."""
+    at, question = lesson.ids.index(check.id), lesson.questions[check.id]
+    master = copy.deepcopy(lesson.master["cells"][: at + 1])
+    own = cells_of(master[:-1])
+    if "text" not in own:
+        raise lesson.fault(check.id, "has no prompt just above its answer cell")
+    set_up = [i for i in range(own["text"]) if lesson.roles[i] == "given" and lesson.slots[i].public]
+    cells = [master[i] for i in set_up if "own_numbers(" not in master[i]["source"]] + master[own["text"] :]
+    title = re.sub(r"^Question \d+", f"Question {number}", question.title)
+    prompt = master[own["text"]]
+    # The teaching above the heading stays behind.
+    prompt["source"] = re.split(r"(?m)^(?=### )", prompt["source"])[-1].replace(question.title, title)
+    source = check.master.replace(literal(question.title), literal(title))
+    source = source.replace('reread="', f'reread="Lesson {lesson.name}, ')
+    redrawn = partial(redraw, source, f"{seed}/{number}", edition_of(seed))
+    try:
+        master[-1]["source"] = redrawn(
+            already_set(question, lessons.values()), list(lesson.practices.values())
+        )
+    except Refusal:  # the class has met every fit draw, so only the lesson's own is avoided
+        master[-1]["source"] = redrawn()
+    return cells
+
+
+def already_set(question: Question, lessons: Iterable[Lesson]) -> list[Question]:
+    """The same question as the class's lessons, its earlier quizzes and the public course ask it."""
+    subject = f' · {question.title.partition(" · ")[2]}"'
+    masters = [lesson.master for lesson in (*lessons, *load_lessons(shipped_solutions()).values())]
+    checks = [cell["source"] for master in masters for cell in master["cells"] if subject in cell["source"]]
+    return [question_in(source) for source in checks if "= Question(" in source]
+
+
+def _labelled(cell: dict[str, Any], name: str) -> dict[str, Any]:
+    """With ids of its own, so that a quiz is never taken for a lesson, and no record of what was written in it."""
+    cell["metadata"].pop("ridgelib", None)
+    cell["metadata"]["nbgrader"]["grade_id"] = name
+    return cell | {"id": name} if "id" in cell else cell
