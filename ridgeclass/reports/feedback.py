@@ -1,6 +1,5 @@
 """One self-contained page for each student and lesson."""
 
-import re
 from pathlib import Path
 
 from markupsafe import Markup
@@ -25,13 +24,5 @@ def render(grade: Grade, notebook: Path | None, alone: bool = False) -> str:
         questions=grade.result.questions if grade.marks else [],
         comments=[mark.comment for cell, mark in grade.marks.items() if mark.comment and cell not in shown],
         notebook=Markup(as_run),
-        typeset=typeset,
         alone=alone,
     )
-
-
-def typeset(text: str) -> str:
-    """LaTeX for a number or vector that holds fractions, and nothing for any other text."""
-    if "/" not in text or not re.fullmatch(r"[-\d./, ()]+", text):
-        return ""
-    return re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", text).replace(", ", r",\ ")
