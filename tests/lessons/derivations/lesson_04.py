@@ -107,6 +107,7 @@ def zero_at(a_later, b_later):
     return cancelling_t(a_later, b_later)
 
 
+@cache
 def my_true_lam(n, a):
     """The penalty at which our fit is the one that minimises the averaged objective."""
     x = np.ones((n, 1))
