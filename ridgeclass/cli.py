@@ -114,11 +114,11 @@ def roster(
     ] = None,
 ) -> None:
     """Take the class list from the LMS. Run it again as students join and drop."""
-    from . import pipeline
+    from .pipeline import roster as class_list
     from .reports.summary import summary
 
     with _opened(folder) as course:
-        say(*pipeline.enrol(course, gradebook, lesson))
+        say(*class_list.enrol(course, gradebook, lesson))
         if grades := _refresh(course):
             say(*summary(course, grades))
 
@@ -198,8 +198,8 @@ def settle(
     unconfined: Unconfined = False,
 ) -> None:
     """Decide about one student's lesson, and bring the grades up to date."""
+    from .pipeline.settling import Case
     from .reports.summary import settled
-    from .settling import Case
 
     asked: list[tuple[Kind, bool]] = [
         ("review", accept), ("review", file is not None), ("score", score is not None), ("add", add is not None),
@@ -243,17 +243,17 @@ def mark(
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
     """Mark the written answers: on pages that markers share, or with no option, in Formgrader."""
-    from . import pipeline
     from .gradebook.database import open_gradebook
+    from .pipeline import marking
     from .reports.summary import summary
 
     if take != bool(files) or (replace and not take) or (pages and take):
         raise Refusal("Give --pages N, or --take and the markers' files. --replace goes with --take.")
     with _opened(folder) as course:
         if pages:
-            return say(*pipeline.marking_pages(course, pages))
+            return say(*marking.marking_pages(course, pages))
         if files:
-            grades, outcome = pipeline.take_marks(course, files, replace)
+            grades, outcome = marking.take_marks(course, files, replace)
             return say(*summary(course, grades), "", *outcome)
         with open_gradebook(course):  # so that a class with no work yet has one
             pass
@@ -282,10 +282,10 @@ def export(
     ] = False,
 ) -> None:
     """Bring grades, feedback and the report up to date, and make the files to upload. Runs no student code."""
-    from . import pipeline
     from .course.attempts import load_histories
     from .course.decisions import load_decisions
     from .course.lesson import full_name
+    from .pipeline import outputs
 
     if (column and not fill) or (lesson and not (fill or with_answers)):
         raise Refusal("--column goes with --fill, and --lesson with --fill or --with-answers.")
@@ -296,7 +296,7 @@ def export(
         if with_answers and not lesson and len(names) > 1:
             raise Refusal(f"Say whose answers are to go out, with --lesson and one of: {', '.join(names)}.")
         answers_for = ([lesson] if lesson else names) if with_answers else []
-        say(*pipeline.export(course, answers_for, fill, lesson, column))
+        say(*outputs.export(course, answers_for, fill, lesson, column))
 
 
 @app.command()
@@ -329,7 +329,7 @@ def _opened(root: Path) -> Iterator[ClassFolder]:
     folder = ClassFolder(root)
     with folder.locked():
         if folder.settings.format < FORMAT:
-            from .pipeline import upgrade_class
+            from .pipeline.stored import upgrade_class
 
             upgrade_class(folder)
         guard(folder)
@@ -340,24 +340,24 @@ def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: 
     from .sandbox.launcher import Launcher
 
     with Launcher(course.limits, not unconfined, course.root) as launcher:  # warms up while nbgrader loads
-        from . import pipeline
+        from .pipeline import grading
         from .reports.summary import summary
 
-        grades, count = pipeline.grade(course, downloads, launcher, again, _progress)
+        grades, count = grading.grade(course, downloads, launcher, again, _progress)
     say(f"Ran {count} submission{'' if count == 1 else 's'}.", *summary(course, grades))
     return grades
 
 
 def _refresh(course: ClassFolder, lesson: str | None = None) -> list["Grade"]:
     """Bring the outputs up to date with no code run, or else say that they wait for `grade`."""
-    from . import pipeline, stored
+    from .pipeline import outputs, stored
 
     try:
         grades = stored.stored_grades(course)
     except stored.Ungraded as ungraded:
         say(f"This is recorded, and shows after the next grading. {ungraded}")
         return []
-    pipeline.write_outputs(course, grades, lesson)
+    outputs.write_outputs(course, grades, lesson)
     return grades
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from ridgeclass import cli, pipeline
+from ridgeclass import cli
 from ridgeclass.authoring.student_copy import load_lesson, load_lessons
 from ridgeclass.course.folder import ClassFolder
 from ridgeclass.course.grades import key_faults_of
+from ridgeclass.pipeline import grading
 from ridgeclass.reports.summary import summary
 
 from . import tiny
@@ -37,7 +38,7 @@ class Course:
         return write_zip(self.root.parent / f"download{self.downloads}.zip", files, time)
 
     def grade(self, *paths):
-        grades, self.ran = pipeline.grade(self.folder, list(paths), self.launcher)
+        grades, self.ran = grading.grade(self.folder, list(paths), self.launcher)
         self.faults, self.said = key_faults_of(grades), "\n".join(summary(self.folder, grades))
         self.kinds = {g.student: {item.kind for item in (*g.notes, *g.holds)} for g in grades}
         return self.grades()

@@ -15,10 +15,10 @@ from ..course.decisions import Decision, load_decisions, save_decisions
 from ..course.editions import record_edition
 from ..course.exports import Exports
 from ..course.folder import ClassFolder, digest, write
+from ..course.grade_calculator import GradeCalculator, fullest
 from ..course.lesson import Lesson
 from ..course.notes import Hold, Note
 from ..course.results import Result, inputs_digest, solutions
-from ..course.standing import Standing, fullest
 from .database import Gradebook
 
 
@@ -46,10 +46,10 @@ def upgrade(folder: ClassFolder, lessons: Mapping[str, Lesson], book: Gradebook)
             result = _result(json.loads(text), folder, lessons.get(name), histories[student, name], book)
             book.save_result((student, name), result)
         exports, results = Exports.load(folder), book.results()
-        standing, decisions, grades = Standing(results, book.marks()), load_decisions(folder), []
+        calculator, decisions, grades = GradeCalculator(results, book.marks()), load_decisions(folder), []
         for name, group in by_lesson({key: histories[key] for key in results}).items():
             credit = Credit(group, {}, [decision for decision in decisions if decision.lesson == name], ())
-            grades += standing.grades(name, credit, fullest([results[h.student, name] for h in group]))
+            grades += calculator.grades(name, credit, fullest([results[h.student, name] for h in group]))
         # Format 1 kept no record of what was exported, but only `export` made a feedback zip.
         exports.add(
             [g for g in grades if g.result.inputs and (folder.root / f"feedback-{g.lesson}.zip").exists()], []

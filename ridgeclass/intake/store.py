@@ -12,7 +12,6 @@ from ..course.attempts import Attempt, Histories, History, load_histories, load_
 from ..course.exports import Exports
 from ..course.folder import ClassFolder, digest, safe_name, write
 from ..course.lesson import Lesson
-from ..course.notebook import PICTURE_TYPES
 from ..course.notes import Hold
 from ..course.roster import Roster
 from . import downloads
@@ -66,9 +65,8 @@ class Intake:
                     filed.get((student, lesson), student) if upload.sender.lms == lms.FOLDER.name else student
                 )
                 self._record(self.histories.setdefault((name, lesson), History(name, lesson)), upload, place)
-            pictures = [f for f in upload.files if f.name.lower().rpartition(".")[2] in PICTURE_TYPES]
-            for picture in (picture for picture in pictures if picture.content and upload.worked()):
-                picture.problem = ""  # the marker sees it
+            for file in (f for f in upload.files if f.is_enclosure and f.content and upload.worked()):
+                file.problem = ""  # the marker sees it
             files += upload.files
         unused = load_unused(self.folder)
         for file in files:

@@ -56,7 +56,7 @@ def summary(folder: ClassFolder, grades: list[Grade]) -> list[str]:
     if not grades:
         lines.append("No work has been handed in. Name an LMS download after the class folder.")
     if any(grade.status == "needs_marking" and not grade.dropped for grade in grades):
-        lines.append(f"To mark the written answers: ridgelib mark {folder.root}")
+        lines.append(f"To mark the written answers: ridgelib mark {folder.root} --pages 1")
     files = {"Grades": "grades.csv", "Totals": "totals.csv", "Report": "report.html"}
     return [*lines, *(f"{title}: {folder.root / name}" for title, name in files.items())]
 

@@ -8,8 +8,8 @@ from itertools import groupby
 from pathlib import Path
 
 from ..course.folder import ClassFolder, write
+from ..course.grade_calculator import alphabetical
 from ..course.grades import Grade, all_questions
-from ..course.standing import alphabetical
 from .pages import number
 
 COLUMNS = ["student", "lesson", "score", "max_score", "status", "notes", "name", "typed_id", "submitted"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ridgeclass.course import Refusal
 from ridgeclass.lms.sheet import Sheet
-from ridgeclass.pipeline import export
+from ridgeclass.pipeline.outputs import export
 
 from ..tiny import worked
 

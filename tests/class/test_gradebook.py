@@ -10,8 +10,8 @@ from nbgrader.api import Gradebook
 
 from ridgeclass.course import Refusal
 from ridgeclass.course.folder import ClassFolder
-from ridgeclass.settling import Case
-from ridgeclass.stored import stored_grades
+from ridgeclass.pipeline.settling import Case
+from ridgeclass.pipeline.stored import stored_grades
 
 from .. import tiny
 from ..courses import ROOT, Course, command
@@ -157,7 +157,7 @@ def test_one_command_works_in_a_class_at_a_time(course):
 def test_a_mark_saved_while_grade_writes_its_pages_is_in_the_next_run(course, monkeypatch):
     download = course.zip({"s_1_1_x.ipynb": worked(course.lesson, written="Words.")})
     with monkeypatch.context() as patch:
-        patch.setattr("ridgeclass.pipeline.write_report", lambda *_: mark(course, "s_1", 2))
+        patch.setattr("ridgeclass.pipeline.outputs.write_report", lambda *_: mark(course, "s_1", 2))
         assert course.scores(download) == {"s_1": "10"}
     assert course.scores(download) == {"s_1": "12"} and course.ran == 0
 

@@ -17,8 +17,8 @@ from ridgeclass.authoring.student_copy import as_file
 from ridgeclass.course import Refusal
 from ridgeclass.course.attempts import load_unused
 from ridgeclass.intake import downloads
+from ridgeclass.pipeline.stored import stored_grades
 from ridgeclass.reports.returns import write_zip as feedback_zip
-from ridgeclass.stored import stored_grades
 
 from ..courses import LESSONS, ROOT, write_zip
 from ..tiny import NAME, worked

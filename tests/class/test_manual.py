@@ -41,13 +41,14 @@ def test_the_questions_page(tmp_path, launcher):
 
 
 def test_the_instructors_page(tmp_path, monkeypatch):
-    """`mark` is tested in a browser, in test_pages.py."""
+    """`mark` is tested in a browser, in test_marking.py."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "resent.ipynb").write_bytes(tiny.worked(LESSONS["02-svd-shrinkage"]))
     settled = []
     for line in "".join(blocks("docs/instructors.md", "sh")).splitlines():
         _, command, *arguments = shlex.split(line)
         if command == "grade":
+            lesson = load_lesson(tmp_path / "my-class" / "source" / "02-svd-shrinkage")
+            (tmp_path / "resent.ipynb").write_bytes(tiny.worked(lesson))
             write_download(ClassFolder(tmp_path / "my-class"), 7).rename("submissions.zip")
             (tmp_path / "my-class" / "simulated-canvas-gradebook.csv").rename("gradebook.csv")
         if command != "mark":

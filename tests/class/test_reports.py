@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from ridgeclass.course import safe_html
+from ridgeclass.pipeline.stored import stored_grades
 from ridgeclass.reports.class_report import item_statistics
-from ridgeclass.stored import stored_grades
 
 from ..courses import LESSONS, command, write_zip
 from ..tiny import MODEL, NAME, at, both, insert, worked

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from .authoring.student_copy import load_lessons
-from .course import Refusal
-from .course.attempts import History, Review, load_histories
-from .course.decisions import Decision, Kind, load_decisions, save_decisions
-from .course.folder import ClassFolder, digest, write
-from .course.lesson import full_name
-from .course.notebook import NotANotebook, read_notebook
-from .course.roster import Roster, plain_id
-from .gradebook.database import open_gradebook
-from .intake.recognise import Recogniser
+from ..authoring.student_copy import load_lessons
+from ..course import Refusal
+from ..course.attempts import History, Review, load_histories
+from ..course.decisions import Decision, Kind, load_decisions, save_decisions
+from ..course.folder import ClassFolder, digest, write
+from ..course.lesson import full_name
+from ..course.notebook import NotANotebook, read_notebook
+from ..course.roster import Roster, plain_id
+from ..gradebook.database import open_gradebook
+from ..intake.recognise import Recogniser
 from .stored import credits
 
 # An earlier decision of these kinds gives way to a new one.

@@ -18,7 +18,7 @@ MOST_NAMED = 5  # of those who typed one id, so that a whole class typing the sa
 
 
 @dataclass
-class Standing:
+class GradeCalculator:
     results: Mapping[Key, Result]
     marks: Mapping[Key, dict[str, Mark]]
     students: Collection[str] = ()  # those from whom work is expected

@@ -2,20 +2,21 @@
 
 from collections.abc import Collection, Iterable
 
-from .authoring.student_copy import load_lessons
-from .course import Refusal
-from .course.attempts import Histories, Key, by_lesson, load_histories
-from .course.credit import Credit
-from .course.decisions import Decision, load_decisions
-from .course.exports import Exports
-from .course.folder import ClassFolder
-from .course.grades import Grade, Mark
-from .course.lesson import Lesson, full_name
-from .course.results import NOTEBOOK_PAGE, Result, inputs_digest
-from .course.roster import Roster
-from .course.standing import Standing, fullest
-from .gradebook.database import Gradebook, open_gradebook
-from .intake import class_list, timing
+from ..authoring.student_copy import load_lessons
+from ..course import Refusal
+from ..course.attempts import Histories, Key, by_lesson, load_histories
+from ..course.credit import Credit
+from ..course.decisions import Decision, load_decisions
+from ..course.exports import Exports
+from ..course.folder import ClassFolder
+from ..course.grade_calculator import GradeCalculator, fullest
+from ..course.grades import Grade, Mark
+from ..course.lesson import Lesson, full_name
+from ..course.results import NOTEBOOK_PAGE, Result, inputs_digest
+from ..course.roster import Roster
+from ..gradebook.database import Gradebook, open_gradebook
+from ..gradebook.upgrade import upgrade
+from ..intake import class_list, timing
 
 
 class Ungraded(Refusal):
@@ -101,7 +102,7 @@ def class_grades(
     students = {student for student, person in people.items() if not person.dropped}
     if not people:
         students = {*book.students(), *(student for student, _ in histories)}
-    standing, work = Standing(results, marks, students, people, late, rule), by_lesson(histories)
+    calculator, work = GradeCalculator(results, marks, students, people, late, rule), by_lesson(histories)
     unsent = {decision.lesson for decision in decisions if decision.kind == "score" and not decision.attempt}
     names = sorted({*work, *unsent, *exports.scores} & lessons.keys())
     grades = []
@@ -110,7 +111,12 @@ def class_grades(
             outline = Result.empty(lessons[name])
         else:
             outline = fullest([results[history.student, name] for history in work[name]])
-        grades += standing.grades(name, credit, outline)
+        grades += calculator.grades(name, credit, outline)
     for grade in grades:
         exports.compare(grade)
     return grades
+
+
+def upgrade_class(folder: ClassFolder) -> None:
+    with open_gradebook(folder) as book:
+        upgrade(folder, load_lessons(folder.source), book)

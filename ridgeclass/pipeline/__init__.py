@@ -1,0 +1,1 @@
+"""Joins the stages: one file for each thing that the instructor does."""
