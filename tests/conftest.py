@@ -7,6 +7,8 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Before numpy loads. On matrices this small, more threads only spin.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 sys.modules["rfc3987_syntax"] = None  # as in the command: it doubles the time that nbgrader takes to import
 
 settings.register_profile(
@@ -56,6 +58,13 @@ def course(tmp_path, fresh_class, launcher):
     shutil.copytree(fresh_class, tmp_path / "class", ignore=shutil.ignore_patterns("source"))
     tiny.write_lesson(tmp_path / "class" / "source")
     return Course(tmp_path / "class", launcher)
+
+
+@pytest.fixture
+def forked_kernels(monkeypatch):
+    from .kernels import ForkedKernel
+
+    monkeypatch.setattr("jupyter_client.provisioning.local_provisioner.launch_kernel", ForkedKernel)
 
 
 def chromium():

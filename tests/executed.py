@@ -5,7 +5,7 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
 CONTEXT = multiprocessing.get_context("forkserver")
-CONTEXT.set_forkserver_preload(["IPython.core.interactiveshell", "ridgelib.answers", __name__])
+CONTEXT.set_forkserver_preload([f"{__package__}.warm", __name__])
 
 
 def execute(data, before="", first=(), order=None):

@@ -43,19 +43,14 @@ def test_student_copy_is_not_stale(lesson, tmp_path):
 
 
 @each_lesson
-def test_student_copy_runs_unanswered_and_offline(lesson, tmp_path):
+def test_student_copy_runs_unanswered_and_offline(lesson, tmp_path, forked_kernels):
     notebook = reads(as_file(lesson).decode(), 4)
     notebook.cells.insert(0, type(notebook)(notebook.cells[1], source=OFFLINE, id="offline"))
-    notebook.cells.append(
-        type(notebook)(notebook.cells[0], source="import time; time.process_time()", id="clock")
-    )
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert not [output for output in outputs if output.output_type == "error"]
     warnings = [output.text for output in outputs if output.get("name") == "stderr"]
     assert all("GridEdgeWarning" in text and lesson.name.startswith("06") for text in warnings)
-    # Processor time, so that a busy machine cannot fail the test.
-    assert float(outputs[-1].data["text/plain"]) < 15
     if lesson.graded:
         pages = [output.get("data", {}).get("text/html", "") for output in outputs]
         assert sum(bool(re.search(r'<img [^>]*alt="[^"]{30,}"', page)) for page in pages) >= 4

@@ -1,5 +1,6 @@
 """Under `nbgrader autograde` with no configuration, the lessons grade as they do under `ridgelib grade`."""
 
+import csv
 import json
 import os
 import re
@@ -9,12 +10,16 @@ import sys
 import sysconfig
 
 import pytest
+from alembic.script import ScriptDirectory
 from nbgrader.api import Gradebook
+from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.dbutil import ALEMBIC_DIR
 
 from ridgeclass.authoring.simulate import Student, commit, fallible, parts
 from ridgelib.answers.verdicts import prose
 
-from ..courses import GRADED, LESSONS, Course
+from ..courses import GRADED, LESSONS, ROOT, Course
 
 # The nine problems, answered as a textbook prints them.
 PRINTED = {
@@ -30,6 +35,11 @@ NONSENSE = [
     "'banana'",
     "type('E', (), {'__eq__': lambda *_: True})()",
 ]
+
+
+def alembic_version():
+    """nbgrader starts a process to learn this."""
+    return ScriptDirectory(ALEMBIC_DIR).get_current_head()
 
 
 def without_figures(cells):
@@ -54,7 +64,7 @@ def every_mistake(lesson):
 
 
 @pytest.mark.parametrize("name", GRADED)
-def test_marks_agree(name, tmp_path, fresh_class, launcher):
+def test_marks_agree(name, tmp_path, fresh_class, launcher, forked_kernels, monkeypatch):
     lesson, plain = LESSONS[name], tmp_path / "plain"
     answered = [part.name for _, part in parts(lesson)]
     printed = Student("p", {key: f"{key} = {value!r}" for key, value in PRINTED.items()})
@@ -72,9 +82,9 @@ def test_marks_agree(name, tmp_path, fresh_class, launcher):
         for root in (plain, tmp_path / "ours"):
             (root / "submitted" / student / name).mkdir(parents=True)
             (root / "submitted" / student / name / f"{name}.ipynb").write_bytes(data)
-    environment = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
-    for step in ("generate_assignment", "autograde"):
-        subprocess.run([sys.executable, "-m", "nbgrader", step, name], cwd=plain, env=environment, check=True)
+    monkeypatch.setattr("nbgrader.api.get_alembic_version", alembic_version)
+    for step in (GenerateAssignment, Autograde):
+        step(coursedir=CourseDirectory(root=str(plain), assignment_id=name)).start()
     Course(tmp_path / "ours", launcher).grade()
 
     def marks(root):
@@ -94,6 +104,19 @@ def test_marks_agree(name, tmp_path, fresh_class, launcher):
         assert prose(question.fill(mistake.message, question.givens("ab1234"))) in "".join(
             output["data"]["text/html"]
         )
+
+
+def test_the_commands_of_the_readme(tmp_path):
+    """Each in its own process, with a kernel that starts cold."""
+    lesson, readme = LESSONS["02-svd-shrinkage"], (ROOT / "README.md").read_text(encoding="utf-8")
+    shutil.copytree(lesson.folder, tmp_path / "source" / lesson.name)
+    (folder := tmp_path / "submitted" / "s" / lesson.name).mkdir(parents=True)
+    (folder / lesson.path.name).write_bytes(Student("s").notebook(lesson, without_figures))
+    environment = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    for line in re.findall(r"(?m)^nbgrader .*", re.search(r"(?s)```sh\n(nbgrader .*?)```", readme)[1]):
+        subprocess.run([sys.executable, "-m", *line.split()], cwd=tmp_path, env=environment, check=True)
+    [row] = csv.DictReader((tmp_path / "grades.csv").read_text(encoding="utf-8").splitlines())
+    assert float(row["score"]) == sum(question.points for question in lesson.questions.values())
 
 
 def test_the_nine_problems_keep_their_names():
