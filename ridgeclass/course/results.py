@@ -1,6 +1,7 @@
 """What grading one attempt found. It is stored in the gradebook, and is all that reports know of the work."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ridgelib.answers.verdicts import Verdict
 
@@ -67,13 +68,18 @@ def solutions(lesson: Lesson, typed_id: str) -> dict[str, dict[str, str]]:
         prompt = "".join(s.released for s in question_slots(lesson, slot.id) if s.role == "text")
         found[slot.id] = {"model": slot.master, "prompt": prompt}
     for check, question in lesson.questions.items():
-        for name in question.parts if typed_id or not question.pools else ():
-            key, worked = question.solution(name, typed_id)
-            code = [slot.model_code for slot in lesson.answer_slots[check] if f"def {name}(" in slot.master]
-            found[f"{check}/{name}"] = {
-                "key": key.text,
-                "latex": key.latex,
-                "worked": worked,
-                "code": "".join(code),
-            }
+        if typed_id or not question.pools:
+            found |= _solved(lesson, check, typed_id if question.pools else "")
+    return found
+
+
+@lru_cache(maxsize=128)
+def _solved(lesson: Lesson, check: str, typed_id: str) -> dict[str, dict[str, str]]:
+    found = {}
+    for name in lesson.questions[check].parts:
+        key, worked = lesson.questions[check].solution(name, typed_id)
+        code = "".join(
+            slot.model_code for slot in lesson.answer_slots[check] if f"def {name}(" in slot.master
+        )
+        found[f"{check}/{name}"] = {"key": key.text, "latex": key.latex, "worked": worked, "code": code}
     return found

@@ -43,8 +43,9 @@ def statements(source: str) -> tuple[Statement, ...]:
     return tuple(found)
 
 
-def sets(source: str) -> set[str]:
-    return {name for statement in statements(source) for name in statement.sets}
+@lru_cache(maxsize=1024)
+def sets(source: str) -> frozenset[str]:
+    return frozenset(name for statement in statements(source) for name in statement.sets)
 
 
 def reads(source: str) -> set[str]:

@@ -8,6 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -169,9 +170,7 @@ class Gradebook:
 
     def _put(self, table: Any, *rows: dict[str, Any]) -> list[str]:
         """Insert or update rows, each identified by its first two columns, and return their ids."""
-        columns, new = list(rows[0]), insert(table)
-        upsert = new.on_conflict_do_update(columns[:2], set_={name: new.excluded[name] for name in columns})
-        return list(self.db.scalars(upsert.returning(table.c.id), rows))
+        return list(self.db.scalars(_upsert(table, *rows[0]), rows))
 
     def _rows(self, table: Any, *columns: str) -> Any:
         names = api.SubmittedAssignment.student_id, api.Assignment.name, api.BaseCell.name
@@ -183,6 +182,14 @@ class Gradebook:
             .join(api.SubmittedAssignment, api.SubmittedAssignment.id == api.SubmittedNotebook.assignment_id)
             .join(api.Assignment, api.Assignment.id == api.SubmittedAssignment.assignment_id)
         )
+
+
+@cache
+def _upsert(table: Any, *columns: str) -> Any:
+    """Building the statement takes longer than running it."""
+    new = insert(table)
+    changes = {name: new.excluded[name] for name in columns}
+    return new.on_conflict_do_update(columns[:2], set_=changes).returning(table.c.id)
 
 
 def _changed_answers(result: Result, earlier: Result) -> set[str]:

@@ -138,9 +138,9 @@ def rival_answers(
         ("two_answers", at_end, "has one answer above its check and a better one below it"),
     ]
     for kind, rival, words in rivals:
-        for ours, other in zip(
-            outline.verdicts, question.mark(rival) if rival else outline.verdicts, strict=True
-        ):
+        if rival is None or rival == answers:
+            continue
+        for ours, other in zip(outline.verdicts, question.mark(rival), strict=True):
             if other.earned > ours.earned:
                 yield Hold(kind, f"`{ours.part}` {words}.")
 

@@ -19,6 +19,8 @@ TRANSFORMATIONS = (
     sympy_parser.convert_xor,
     sympy_parser.implicit_multiplication,
 )
+# All that parsed text can name. By default sympy imports the whole of itself for each formula.
+NAMES = {name: getattr(sp, name) for name in ("Integer", "Float", "Rational", "Symbol", "Function", "sqrt")}
 
 
 def parse(text: str, symbols: tuple[str, ...]) -> sp.Expr:
@@ -38,7 +40,9 @@ def parse(text: str, symbols: tuple[str, ...]) -> sp.Expr:
         raise Unreadable(_wanted(symbols))
     spaced = re.sub(known, r" \g<0> ", text).strip()
     try:
-        return sp.parse_expr(spaced, {name: sp.Symbol(name) for name in symbols}, TRANSFORMATIONS)
+        return sp.parse_expr(
+            spaced, {name: sp.Symbol(name) for name in symbols}, TRANSFORMATIONS, dict(NAMES)
+        )
     except Exception:
         raise Unreadable("This does not parse. Check its brackets and operators.") from None
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, repeat
 from typing import Any
 
@@ -31,7 +31,7 @@ class ValuePart(Part):
     def expected(self, value: Any, givens: Givens) -> Reading:
         """A key or a mistake, read as an answer would be. A function gets the givens that it names."""
         value = worked_out(value, givens)
-        reading = _read_text(value, self.form) if isinstance(value, str) else read(value, self.form)
+        reading = (_read_once if isinstance(value, str | Fraction) else read)(value, self.form)
         if reading.problem and not reading.values:
             raise ValueError(f"A key or mistake of `{self.name}` cannot be read: {reading.problem}")
         return reading
@@ -125,7 +125,7 @@ class ValuePart(Part):
         return ""
 
 
-_read_text = cache(read)
+_read_once = lru_cache(maxsize=4096)(read)
 
 
 def plain(reading: Reading) -> Any:
