@@ -16,7 +16,7 @@ test: .venv/installed-test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 notebooks: .venv/installed
 	$(BIN)/ridgelib release solutions notebooks

@@ -1,5 +1,8 @@
 """Fixtures import what they need when they are used, so that the library's tests load no grader and no browser."""
 
+import contextlib
+import gc
+import multiprocessing.forkserver
 import os
 import shutil
 import sys
@@ -16,6 +19,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+gc.set_threshold(50_000)  # the collector would keep walking the imported libraries
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
 
 @pytest.fixture(scope="session")
 def launcher():
@@ -24,6 +33,15 @@ def launcher():
     from ridgeclass.sandbox.launcher import Launcher
 
     with Launcher(Limits(), confined=True) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def unconfined_launcher():
+    from ridgeclass.course.folder import Limits
+    from ridgeclass.sandbox.launcher import Launcher
+
+    with Launcher(Limits(), confined=False) as shared:
         yield shared
 
 
@@ -51,10 +69,14 @@ def tiny_lesson(tmp_path_factory):
 
 
 @pytest.fixture
-def course(tmp_path, fresh_class, launcher):
-    """A class whose only lesson is the tiny one."""
+def course(tmp_path, fresh_class, launcher, request, monkeypatch):
+    """A class whose only lesson is the tiny one. Its handouts share a launcher, as its gradings do."""
     from .courses import Course, tiny
 
+    def shared(limits, confined):
+        return contextlib.nullcontext(request.getfixturevalue("unconfined_launcher"))
+
+    monkeypatch.setattr("ridgeclass.authoring.handout.Launcher", shared)
     shutil.copytree(fresh_class, tmp_path / "class", ignore=shutil.ignore_patterns("source"))
     tiny.write_lesson(tmp_path / "class" / "source")
     return Course(tmp_path / "class", launcher)
@@ -64,6 +86,7 @@ def course(tmp_path, fresh_class, launcher):
 def forked_kernels(monkeypatch):
     from .kernels import ForkedKernel
 
+    multiprocessing.forkserver.ensure_running()  # now, or it would inherit nbgrader's environment
     monkeypatch.setattr("jupyter_client.provisioning.local_provisioner.launch_kernel", ForkedKernel)
 
 

@@ -17,7 +17,9 @@ from ridgeclass.course.grades import key_faults_of
 from ridgeclass.pipeline import grading
 from ridgeclass.reports.summary import summary
 
-from . import tiny
+from . import once, tiny
+
+once.install()
 
 ROOT = Path(__file__).parent.parent
 LESSONS = load_lessons(ROOT / "solutions")

@@ -39,6 +39,7 @@ def _serve(arguments, environment, folder, started):
     os.setsid()
     started.send(os.getpid())
     os.chdir(folder)
+    os.environ.clear()
     os.environ.update(environment)
     sys.argv[1:] = arguments
     IPKernelApp.launch_instance(parent_handle=os.getppid())
