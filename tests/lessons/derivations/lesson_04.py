@@ -159,7 +159,7 @@ def trial_finding(y, q, fitted, lam):
     across = np.array([q[1], -q[0]])
     gram = np.outer(fitted, fitted) / (fitted @ q) + np.outer(across, across)
     ridge = lam * np.eye(2)
-    return solved(gram, y, q, {r"$\lambda I": ridge, "Nothing": 0, "everywhere": lam, "$-": -ridge})
+    return solved(gram, y, q, {r"$\lambda I": ridge, "Nothing": 0, "every entry": lam, "$-": -ridge})
 
 
 def leaks(step):
