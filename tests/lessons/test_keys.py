@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 
 from ridgeclass.authoring.cells import answer_cell
-from ridgeclass.authoring.check_source import own_numbers_cell
+from ridgeclass.authoring.check_source import own_numbers_cell, redraw
 from ridgeclass.authoring.draws import coincidences, draws, keys, varies
 from ridgeclass.authoring.new_class import edition_of
 from ridgeclass.authoring.simulate import parts
@@ -16,6 +16,7 @@ from ridgeclass.authoring.student_copy import SET_UP
 from ridgelib.answers.lesson import Contents
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.own import as_fractions, draw
+from ridgelib.answers.question import question_in
 from ridgelib.answers.reading import read
 from ridgelib.answers.values import ValuePart, agree, parameters, worked_out
 
@@ -124,6 +125,21 @@ def test_fresh_draws_need_other_answers_and_are_not_degenerate(name):
                 if form.letters or (parameters(defined.key) and form.kind != "truth"):
                     assert not agree(public[part], key), (part, other.numbers)
                     assert not form.is_numeric or defined.among_givens or not set(key.values) <= {0, 1}
+
+
+def test_at_least_fifty_points_for_fixed_answers_need_another_answer_in_a_fresh_class():
+    """Functions, and questions on a student's own numbers, have no fixed answer to pass on."""
+    changed = 0
+    for lesson in LESSONS.values():
+        practices = list(lesson.practices.values())
+        for check, question in lesson.questions.items():
+            if varies(question) and not question.pools:
+                cell = next(slot.master for slot in lesson.slots if slot.id == check)
+                drawn = keys(question_in(redraw(cell, f"a seed/{check}", "e", apart_from=practices)))
+                for (name, public), key in zip(keys(question).items(), drawn.values(), strict=True):
+                    if question.forms[name].kind != "truth" and not agree(public, key):  # that may stay
+                        changed += question.parts[name].points
+    assert changed >= 50
 
 
 @each_lesson
