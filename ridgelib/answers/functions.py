@@ -37,9 +37,12 @@ class FunctionPart(Part):
         failed = [label for label in got if label not in passed]
         coarse = _coarse(slack) and not all(_close(got[label], self.wanted[label]) for label in passed)
         if not failed and coarse:
-            return replace(self.verdict("rounded", 0.5, "", ROUNDS), read="right, but for its rounding")
+            return replace(
+                self.verdict("rounded", 0.5, "", ROUNDS),
+                read="a function that is right, but for its rounding",
+            )
         if not failed:
-            return replace(self.verdict("right", 1), read=f"passes all {len(got)} tests")
+            return replace(self.verdict("right", 1), read=f"a function that passes all {len(got)} tests")
         fault = _fault(got[failed[0]], self.wanted[failed[0]].shape)
         slips = [mistake for mistake in self.mistakes if self._behaves_like(mistake, got, failed, slack)][:1]
         if not slips and all(outcome.array is None for outcome in got.values()):
@@ -49,7 +52,7 @@ class FunctionPart(Part):
         if coarse:
             share, slips = share / 2, [*slips, ROUNDS]
         verdict = self.verdict("partly" if share else "wrong", share, message, *slips)
-        return replace(verdict, read=f"passes {len(passed)} of {len(got)} tests")
+        return replace(verdict, read=f"a function that passes {len(passed)} of {len(got)} tests")
 
     def _passed(self, got: dict[str, Outcome], slack: float) -> list[str]:
         passed = [label for label in got if _close(got[label], self.wanted[label], slack)]
