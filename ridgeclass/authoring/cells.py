@@ -18,6 +18,7 @@ from .draws import draws, keys
 from .student_copy import SET_UP, is_practice, load_lesson, questions_only
 
 PRACTICE_DRAWS = 30
+NUMBER = r"-?\d+(?:\.\d+)?"
 COUNTS = dict(enumerate("one two three four five six".split(), 1))
 NOTES = {
     "truth": "True or False",
@@ -139,9 +140,14 @@ def cells_of(above: list[Cell]) -> dict[str, int]:
 
 
 def disagrees(question: Question, above: list[Cell]) -> bool:
-    """Whether the prompt in the lesson is other than the question's own."""
+    """Whether the lesson's prompt asks something else. Its words may be mended by hand, but not its numbers."""
     at = cells_of(above).get("text")
-    return at is None or _gist(_split(above[at])[1]) != _gist(prompt_cell(question))
+    if at is None:
+        return True
+    shown, defined = (text.partition("\n")[2] for text in (_split(above[at])[1], prompt_cell(question)))
+    is_reworded = _record(above[at]) == _gist(prompt_cell(question))
+    same_numbers = re.findall(NUMBER, shown) == re.findall(NUMBER, defined)
+    return _gist(shown) != _gist(defined) and not (is_reworded and same_numbers)
 
 
 def _rewrite(lesson: Lesson, check: str, cell: Cell, text: str) -> None:

@@ -77,6 +77,11 @@ def test_nothing_is_graded_by_a_definition_that_disagrees_with_its_prompt(course
         course.grade(course.zip({"s/x.ipynb": tiny.worked(course.lesson)}))
 
 
+def test_a_prompt_whose_words_were_mended_by_hand_is_still_graded(course):
+    edited(written(course.root / "source", SQUARE), "Square 7", "Please square 7")
+    assert course.scores(course.zip({"s/x.ipynb": tiny.worked(course.lesson)})) == {"s": "2"}
+
+
 def test_an_edit_by_hand_is_not_overwritten(tmp_path):
     lesson = edited(written(tmp_path, SQUARE), "Square 7", "Please square 7")
     with pytest.raises(Refusal, match="edited by hand"):
