@@ -11,7 +11,7 @@ from ..course.lesson import Lesson
 from ..course.notebook import PACKED_END, PACKED_START
 
 SET_UP = """\
-{start} Run this cell first. It unpacks the course's library, and there is nothing in it to read.
+{start} Run this cell first. There is nothing in it to read.
 def _unpack(packed):
     import base64, io, os, sys, tempfile, zipfile
 

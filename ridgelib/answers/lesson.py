@@ -72,7 +72,7 @@ def ready() -> Notice:
     if any(name not in answers.variables for question in questions for name in question.parts):
         rows.append(prose(f"Some answer cells have not been run, or stopped with an error. {RUN_ABOVE}"))
     if _contents.written:
-        rows.append("✎ <b>The written answer</b> cannot be seen from here. Look that its box is filled in.")
+        rows.append("✎ <b>The written answer</b> cannot be seen from here. Check that you wrote it.")
     note = "<small>“Answered” means that the form is fine, not that the answer is right.</small>"
     return Notice("<br>".join(["<b>Ready to hand in?</b>", *rows, note]))
 
