@@ -24,7 +24,6 @@ once.install()
 ROOT = Path(__file__).parent.parent
 LESSONS = load_lessons(ROOT / "solutions")
 GRADED = [name for name, lesson in LESSONS.items() if lesson.is_graded]
-WRITTEN_ONCE = [name for name, lesson in LESSONS.items() if any(p.wording for p in lesson.practices.values())]
 
 
 class Course:

@@ -7,8 +7,8 @@ import ipykernel.kernelapp  # noqa: F401
 import matplotlib.backends.backend_agg  # noqa: F401
 import matplotlib.figure  # noqa: F401
 import scipy.linalg  # noqa: F401
-import sympy.parsing.sympy_parser  # noqa: F401
 
-import ridgelib.answers  # noqa: F401
+from ridgelib.answers.formulas import read_formula
 
+read_formula("2lam / (1.5 + lam)^2", ("lam",))  # sympy loads more of itself at first use
 gc.freeze()

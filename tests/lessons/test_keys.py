@@ -11,20 +11,18 @@ from ridgeclass.authoring.cells import answer_cell
 from ridgeclass.authoring.check_source import own_numbers_cell, redraw
 from ridgeclass.authoring.draws import coincidences, draws, keys, varies
 from ridgeclass.authoring.new_class import edition_of
-from ridgeclass.authoring.simulate import parts
 from ridgeclass.authoring.student_copy import SET_UP
 from ridgelib.answers.lesson import Contents
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.own import as_fractions, draw
 from ridgelib.answers.question import question_in
-from ridgelib.answers.reading import read
 from ridgelib.answers.values import ValuePart, agree, parameters, worked_out
 
-from ..courses import GRADED, LESSONS, WRITTEN_ONCE
+from ..courses import LESSONS
 
 SEEDS = [str(seed) for seed in range(200)]
 POINTS = (0.37, 0.61, 0.83, 0.29, 0.47, 0.71)  # between 0 and 1, so that a symbol may stand for a fraction
-each_lesson = pytest.mark.parametrize("name", WRITTEN_ONCE)
+each_lesson = pytest.mark.parametrize("name", LESSONS)
 pytestmark = pytest.mark.filterwarnings("ignore::ridgelib.GridEdgeWarning")
 
 
@@ -157,13 +155,3 @@ def test_practice_goes_on_and_gives_no_graded_key_away(name):
         assert len(others) >= 10, practice.title
         assert not any(answers and answers <= numbers(practice) for answers in graded), practice.title
         assert not any(numbers(other) & answers for other in others for answers in graded), practice.title
-
-
-@pytest.mark.parametrize("name", [name for name in GRADED if name not in WRITTEN_ONCE])
-def test_fixed_keys(name):
-    lesson, derived = LESSONS[name], derivations(name).fixed_keys()
-    for slot, part in parts(lesson):
-        conceptual = isinstance(part, ValuePart) and part.form.letters and part.name not in derived
-        if isinstance(part, ValuePart) and not conceptual and not lesson.questions[slot.id].pools:
-            assert agree(read(derived.pop(part.name), part.form), part.expected(part.key, {})), part.name
-    assert not derived

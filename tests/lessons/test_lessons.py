@@ -16,7 +16,7 @@ from ridgelib.answers import Practice
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.values import ValuePart
 
-from ..courses import GRADED, LESSONS, ROOT, WRITTEN_ONCE
+from ..courses import GRADED, LESSONS, ROOT
 
 each_graded = pytest.mark.parametrize("lesson", [LESSONS[name] for name in GRADED], ids=GRADED)
 each_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
@@ -73,9 +73,8 @@ def test_lesson_has_every_ingredient(lesson):
     assert all(part.worked and part.mistakes for _, part in parts(lesson))
 
 
-@pytest.mark.parametrize("name", [name for name in GRADED if name in WRITTEN_ONCE])
-def test_lesson_supports_a_student_working_alone(name):
-    lesson = LESSONS[name]
+@each_graded
+def test_lesson_supports_a_student_working_alone(lesson):
     by_hand = [question for question in lesson.questions.values() if not question.experiment]
     slips = {slip.name for q in by_hand if q.parts.keys() <= q.forms.keys() for slip in q.slips}
     assert len(lesson.practices) >= 5 and slips - lesson.practice_for.keys() == set()

@@ -63,6 +63,7 @@ def every_mistake(lesson):
     }
 
 
+@pytest.mark.filterwarnings("ignore:Object of type .* not in session", "ignore:Cell is missing an id")
 @pytest.mark.parametrize("name", GRADED)
 def test_marks_agree(name, tmp_path, fresh_class, launcher, forked_kernels, monkeypatch):
     lesson, plain = LESSONS[name], tmp_path / "plain"
