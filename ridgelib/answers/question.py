@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from . import saved
 from .advice import advised
 from .definition import Definition
@@ -163,8 +161,8 @@ class Question(Definition):
                     answer = Reading(answer.text, problem=NEEDS_ID)
                 told = [replace(slip, message=self.fill(slip.message, givens)) for slip in part.mistakes]
                 verdict = replace(part, mistakes=told).mark(answer, givens, earlier)
-                if name in givens and not answer.problem and np.any(plain(answer) != givens[name]):
-                    earlier[name] = answer, verdict
+                if name in givens and not answer.problem and (theirs := part.carried(answer, givens)):
+                    earlier[name] = theirs, verdict
             if verdict.state in ("wrong", "partly") and not verdict.reread:
                 verdict = replace(verdict, reread=self.reread)
             verdicts.append(verdict)

@@ -1,6 +1,7 @@
 """Mark an answer that is a value: a number, a vector, a choice or a formula."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -22,6 +23,16 @@ Givens = dict[str, Any]
 Earlier = dict[str, tuple[Reading, Verdict]]
 
 
+class Formula(Reading):
+    """One of the lesson's own formulas. Never make one of a student's answer: its text is parsed again."""
+
+    def at(self, **values: Any) -> str:
+        """The formula with these values, each a number or a text, in place of its symbols."""
+        return re.sub(
+            r"\w+", lambda word: f"({values[word[0]]})" if word[0] in values else word[0], self.text
+        )
+
+
 @dataclass
 class ValuePart(Part):
     form: Form = Form("number")
@@ -34,7 +45,17 @@ class ValuePart(Part):
         reading = _read_text(value, self.form) if isinstance(value, str) else read(value, self.form)
         if reading.problem and not reading.values:
             raise ValueError(f"A key or mistake of `{self.name}` cannot be read: {reading.problem}")
-        return reading
+        return Formula(**vars(reading)) if self.form.kind == "formula" else reading
+
+    def carried(self, answer: Reading, givens: Givens) -> Reading | None:
+        """What later parts may be worked from in place of the key, if anything.
+
+        Only the worker parses a student's text, so a formula gives way to the named mistake that it equals.
+        """
+        if self.form.kind == "formula":
+            slips = (self.expected(mistake.value, givens) for mistake in self.mistakes)
+            return next((slip for slip in slips if agree(answer, slip)), None)
+        return answer if np.any(plain(answer) != givens[self.name]) else None
 
     def mark(self, answer: Reading, givens: Givens, earlier: Earlier) -> Verdict:
         """`givens` includes the keys of earlier parts, and `earlier` the answers that differed from them."""
@@ -129,6 +150,8 @@ _read_text = cache(read)
 
 
 def plain(reading: Reading) -> Any:
+    if isinstance(reading, Formula):
+        return reading
     return reading.values[0] if len(reading.values) == 1 else np.array(reading.values, dtype=object)
 
 

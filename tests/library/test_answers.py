@@ -1,5 +1,6 @@
 """Reading and marking one answer."""
 
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -179,6 +180,42 @@ def test_follow_through(first, second, earned, state):
     question.key("b", "5/3", follows=lambda a: 2 * a)
     verdict = question.mark(Namespace({"a": first, "b": second}))[1]
     assert (verdict.earned, verdict.state) == (earned, state)
+
+
+def formula_then_value():
+    question = Question("Q", reread="R")
+    question.formula("f", "sigma tau")
+    question.number("value")
+    question.key("f", "sigma**2 / tau**2")
+    question.key("value", 800, follows=lambda f: f.at(sigma=2, tau="sqrt(3/600)"))
+    question.mistake("f", "tau**2 / sigma**2", "Upside down", "")
+    question.mistake("f", "sigma / tau", "Not squared", "")
+    return question
+
+
+@pytest.mark.parametrize(
+    ("formula", "value", "earned"),
+    [
+        ("tau^2/sigma^2", 1 / 800, 0.5),
+        ("(τ/σ)²", "1/800", 0.5),
+        ("sigma/tau", 28.2843, 0.5),
+        ("sigma/tau", 800, 1),
+        ("sigma/tau", 1 / 800, 0),
+        ("sigma^2/tau^2", 1 / 800, 0),
+        ("2 sigma", 4, 0),  # not a named mistake
+        (..., 1 / 800, 0),
+    ],
+)
+def test_follow_through_from_a_formula(formula, value, earned):
+    assert formula_then_value().mark(Namespace({"f": formula, "value": value}))[1].earned == earned
+
+
+def test_a_formula_is_followed_by_its_values_and_not_its_text():
+    class Relabelled(Namespace):
+        def read(self, name, form):
+            return replace(super().read(name, form), text="7")
+
+    assert formula_then_value().mark(Relabelled({"f": "sigma/tau", "value": 28.2843}))[1].state == "follows"
 
 
 @pytest.mark.parametrize(
