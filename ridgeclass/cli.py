@@ -1,6 +1,7 @@
 """The `ridgelib` command. nbgrader takes a second to import, so each command loads only what it needs."""
 
 import contextlib
+import gc
 import io
 import os
 import re
@@ -9,13 +10,17 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .course import Refusal
+from .course.decisions import Kind
 from .course.folder import FORMAT, ClassFolder
 from .gradebook.formgrader import guard, serve
+
+if TYPE_CHECKING:
+    from .course.grades import Grade
 
 app = typer.Typer(
     help="Run the ridge regression course. Try `demo` first; then go `new`, `handout`, `grade`, `mark`, `export`.",
@@ -98,6 +103,57 @@ def handout(
 
 
 @app.command()
+def roster(
+    folder: Class,
+    gradebook: Annotated[
+        Path, typer.Argument(metavar="LMS.csv", exists=True, dir_okay=False, help="The LMS's gradebook file.")
+    ],
+    lesson: Annotated[
+        str | None,
+        typer.Option(help="The lesson that the file is for, if it is for one and that is not clear."),
+    ] = None,
+) -> None:
+    """Take the class list from the LMS. Run it again as students join and drop."""
+    from .pipeline import roster as class_list
+    from .reports.summary import summary
+
+    with _opened(folder) as course:
+        say(*class_list.enrol(course, gradebook, lesson))
+        if grades := _refresh(course):
+            say(*summary(course, grades))
+
+
+@app.command()
+def quiz(
+    folder: Class,
+    name: Annotated[str, typer.Argument(help="The new lesson's name, such as quiz-1.")],
+    questions: Annotated[list[str], typer.Argument(help="Each a lesson and a number, such as 02:1 03:2.")],
+    versions: Annotated[int, typer.Option(min=1, max=26, help="How many versions to print.")] = 4,
+) -> None:
+    """Make a new lesson from other lessons' questions, on other numbers, and the same on paper."""
+    from .authoring.draws import varies
+    from .authoring.paper import on_paper, write_papers
+    from .authoring.quiz import make_quiz
+
+    with _opened(folder) as course:
+        lesson = make_quiz(course, name, questions)
+        papers = write_papers(course, lesson, versions)
+    say(
+        f"Made {lesson.path}, out of {lesson.points:g}.",
+        f"To give it as a notebook: ridgelib handout {folder} {name}",
+    )
+    for question in lesson.questions.values():
+        if not (varies(question) or question.pools):
+            say(f"{question.title} has no numbers to change, so its answer is the same as in its lesson.")
+        if not on_paper(question):
+            say(
+                f"{question.title} is not on the printed pages, which have only questions to be worked by hand."
+            )
+    for words, path in zip(("To print", "For the marker only"), papers, strict=False):
+        say(f"{words}: {path}")
+
+
+@app.command()
 def grade(
     folder: Class,
     submissions: Annotated[
@@ -126,17 +182,42 @@ def settle(
         Path | None, typer.Option(exists=True, dir_okay=False, help="Grade this notebook instead.")
     ] = None,
     score: Annotated[float | None, typer.Option(help="Give this total for the lesson.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Take back an earlier decision.")] = False,
+    add: Annotated[
+        float | None, typer.Option(metavar="POINTS", help="Add points, or with a minus take them off.")
+    ] = None,
+    on_time: Annotated[bool, typer.Option("--on-time", help="Waive lateness.")] = False,
+    days_late: Annotated[
+        int | None, typer.Option(min=1, max=999, help="Say how late it is, where the LMS does not.")
+    ] = None,
+    excuse: Annotated[bool, typer.Option("--excuse", help="Leave the lesson out of their total.")] = False,
+    partner: Annotated[
+        str | None, typer.Option("--with", metavar="STUDENT", help="Credit a partner with the same work.")
+    ] = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The student sees it.")] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest decision.")] = False,
     unconfined: Unconfined = False,
 ) -> None:
-    """Decide a held submission, and bring the grades up to date."""
-    from . import pipeline
+    """Decide about one student's lesson, and bring the grades up to date."""
+    from .pipeline.settling import Case
+    from .reports.summary import settled
 
-    if [accept, file is not None, score is not None, undo].count(True) != 1:
-        raise Refusal("Give one of --accept, --file, --score and --undo.")
+    asked: list[tuple[Kind, bool]] = [
+        ("review", accept), ("review", file is not None), ("score", score is not None), ("add", add is not None),
+        ("on_time", on_time), ("days_late", days_late is not None), ("excuse", excuse), ("partner", bool(partner)),
+    ]  # fmt: skip
+    kinds = [kind for kind, given in asked if given]
+    if len(kinds) != (0 if undo else 1) or (undo and reason):
+        raise Refusal(
+            "Give one of --accept, --file, --score, --add, --on-time, --days-late, --excuse and --with, "
+            "or --undo alone."
+        )
     with _opened(folder) as course:
-        pipeline.settle(course, student, lesson, score, file, undo)
-        _grade(course, [], unconfined, again=False)
+        case = Case(course, student, lesson)
+        amount = score or add or days_late or 0
+        decision = case.undo() if undo else case.decide(kinds[0], amount, partner or "", reason, file)
+        say(f"{'Taken back' if undo else 'Decided'}: {decision}.")
+        grades = _grade(course, [], unconfined, False) if case.needs_run else _refresh(course, case.lesson)
+        say(*settled(grades, case.lesson, case.credit.team(case.members[0]) + case.members))
 
 
 @app.command()
@@ -162,17 +243,17 @@ def mark(
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
     """Mark the written answers: on pages that markers share, or with no option, in Formgrader."""
-    from . import pipeline
     from .gradebook.database import open_gradebook
+    from .pipeline import marking
     from .reports.summary import summary
 
     if take != bool(files) or (replace and not take) or (pages and take):
         raise Refusal("Give --pages N, or --take and the markers' files. --replace goes with --take.")
     with _opened(folder) as course:
         if pages:
-            return say(*pipeline.marking_pages(course, pages))
+            return say(*marking.marking_pages(course, pages))
         if files:
-            grades, outcome = pipeline.take_marks(course, files, replace)
+            grades, outcome = marking.take_marks(course, files, replace)
             return say(*summary(course, grades), "", *outcome)
         with open_gradebook(course):  # so that a class with no work yet has one
             pass
@@ -201,26 +282,21 @@ def export(
     ] = False,
 ) -> None:
     """Bring grades, feedback and the report up to date, and make the files to upload. Runs no student code."""
-    from . import pipeline
     from .course.attempts import load_histories
+    from .course.decisions import load_decisions
     from .course.lesson import full_name
-    from .reports import fill as fills
-    from .reports.summary import summary
+    from .pipeline import outputs
 
     if (column and not fill) or (lesson and not (fill or with_answers)):
         raise Refusal("--column goes with --fill, and --lesson with --fill or --with-answers.")
     with _opened(folder) as course:
-        names = sorted({name for _, name in load_histories(course)})
+        scored = {decision.lesson for decision in load_decisions(course) if decision.kind == "score"}
+        names = sorted({name for _, name in load_histories(course)} | scored)
         lesson = lesson and full_name(lesson, names)
         if with_answers and not lesson and len(names) > 1:
             raise Refusal(f"Say whose answers are to go out, with --lesson and one of: {', '.join(names)}.")
         answers_for = ([lesson] if lesson else names) if with_answers else []
-        grades, zips = pipeline.export(course, answers_for)
-        say(*summary(course, grades))
-        for name, path in zips.items():
-            say(f"{'Feedback with answers' if name in answers_for else 'Feedback'} to upload: {path}")
-        if fill:
-            say(*fills.fill(course, grades, fill, lesson, column))
+        say(*outputs.export(course, answers_for, fill, lesson, column))
 
 
 @app.command()
@@ -253,22 +329,36 @@ def _opened(root: Path) -> Iterator[ClassFolder]:
     folder = ClassFolder(root)
     with folder.locked():
         if folder.settings.format < FORMAT:
-            from .pipeline import upgrade_class
+            from .pipeline.stored import upgrade_class
 
             upgrade_class(folder)
         guard(folder)
         yield folder
 
 
-def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: bool) -> None:
+def _grade(course: ClassFolder, downloads: list[Path], unconfined: bool, again: bool) -> list["Grade"]:
     from .sandbox.launcher import Launcher
 
     with Launcher(course.limits, not unconfined, course.root) as launcher:  # warms up while nbgrader loads
-        from . import pipeline
+        from .pipeline import grading
         from .reports.summary import summary
 
-        grades, count = pipeline.grade(course, downloads, launcher, again, _progress)
+        grades, count = grading.grade(course, downloads, launcher, again, _progress)
     say(f"Ran {count} submission{'' if count == 1 else 's'}.", *summary(course, grades))
+    return grades
+
+
+def _refresh(course: ClassFolder, lesson: str | None = None) -> list["Grade"]:
+    """Bring the outputs up to date with no code run, or else say that they wait for `grade`."""
+    from .pipeline import outputs, stored
+
+    try:
+        grades = stored.stored_grades(course)
+    except stored.Ungraded as ungraded:
+        say(f"This is recorded, and shows after the next grading. {ungraded}")
+        return []
+    outputs.write_outputs(course, grades, lesson)
+    return grades
 
 
 def _progress(jobs: Iterable[Any], total: int) -> Iterable[Any]:
@@ -282,6 +372,9 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "ridgeclass", *sys.argv[1:]])
     # Half the time of importing nbgrader goes on this optional part of jsonschema, which notebooks do not need.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    gc.set_threshold(
+        100_000
+    )  # a large class is a million small records, which the default scans again and again
     warnings.simplefilter("ignore", SyntaxWarning)  # about students' code, from reading it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows console may lack λ, or a student's alphabet

@@ -141,6 +141,21 @@ def with_pictures(text: str, pictures: Mapping[str, str], by_student: bool) -> s
     return re.sub(r'<img src="attachment:[^>]*>', "[A picture that was not saved in the notebook]", page)
 
 
+def anchor(heading: str) -> str:
+    return "section-" + "-".join(re.findall(r"\w+", heading.lower()))
+
+
+@lru_cache(maxsize=1024)
+def with_anchors(page: str) -> str:
+    """The lesson's own text, with an id on each heading for feedback to link to."""
+
+    def label(heading: re.Match[str]) -> str:
+        words = html.unescape(re.sub(r"<[^>]*>", "", heading[2]))
+        return f'<{heading[1]} id="{anchor(words)}">{heading[2]}</{heading[1]}>'
+
+    return re.sub(r"<(h[1-4])>(.*?)</\1>", label, page)
+
+
 @lru_cache(maxsize=1024)
 def formula(latex: str) -> str:
     return CLEANER.clean(_math(latex, False))
@@ -149,6 +164,16 @@ def formula(latex: str) -> str:
 @lru_cache(maxsize=1024)
 def code(source: str) -> str:
     return str(highlight(source, LEXER, FORMATTER)) if len(source) < LONGEST_MARKUP else html.escape(source)
+
+
+def sealed_cell(body: str, metadata: dict[str, Any]) -> dict[str, Any]:
+    """A markdown cell of one unbroken HTML block, which no renderer reads again as markdown or formulas."""
+    sealed = re.sub(r"[\r\n$\\`\x0b\x0c\x1c-\x1e\x85\u2028\u2029]", lambda match: f"&#{ord(match[0])};", body)
+    return {
+        "cell_type": "markdown",
+        "source": f'<div class="tex2jax_ignore mathjax_ignore">{sealed}</div>',
+        "metadata": metadata,
+    }
 
 
 def output(item: dict[str, Any]) -> str:

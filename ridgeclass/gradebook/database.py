@@ -7,7 +7,8 @@ import contextlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -55,8 +56,9 @@ class Gradebook:
         self.book, self.db = book, book.db
         self.notebooks: dict[str, tuple[str, str, dict[str, str], dict[str, str]]] = {}
 
-    def results(self) -> dict[Key, Result]:
-        rows = self.db.execute(sql.select(RESULTS.c.student, RESULTS.c.lesson, RESULTS.c.result))
+    def results(self, only: str | None = None) -> dict[Key, Result]:
+        query = sql.select(RESULTS.c.student, RESULTS.c.lesson, RESULTS.c.result)
+        rows = self.db.execute(query.filter_by(lesson=only) if only else query)
         return {(student, lesson): msgspec.json.decode(text, type=Result) for student, lesson, text in rows}
 
     def solutions(self, student: str, lesson: str) -> dict[str, dict[str, str]]:
@@ -78,11 +80,13 @@ class Gradebook:
                 marks[student, lesson][cell].comment = comment
         return marks
 
-    def late(self) -> set[Key]:
-        """Work that came after a due date set in Formgrader."""
-        due = [assignment.name for assignment in self.book.assignments if assignment.duedate]
-        submissions = [s for name in due for s in self.book.assignment_submissions(name)]
-        return {(s.student_id, s.name) for s in submissions if s.total_seconds_late > 0}
+    def due_dates(self) -> dict[str, datetime]:
+        """Those set in Formgrader, which keeps them in UTC."""
+        return {a.name: a.duedate.replace(tzinfo=UTC) for a in self.book.assignments if a.duedate}
+
+    def extensions(self) -> dict[Key, timedelta]:
+        extended = self.db.query(api.SubmittedAssignment).filter(SUBMISSIONS.c.extension.is_not(None))
+        return {(submission.student_id, submission.name): submission.extension for submission in extended}
 
     def sync(self, lesson: Lesson) -> None:
         """Match the gradebook's cells to the lesson. nbgrader's SaveCells refuses once work has been graded."""
@@ -166,9 +170,7 @@ class Gradebook:
 
     def _put(self, table: Any, *rows: dict[str, Any]) -> list[str]:
         """Insert or update rows, each identified by its first two columns, and return their ids."""
-        columns, new = list(rows[0]), insert(table)
-        upsert = new.on_conflict_do_update(columns[:2], set_={name: new.excluded[name] for name in columns})
-        return list(self.db.scalars(upsert.returning(table.c.id), rows))
+        return list(self.db.scalars(_upsert(table, *rows[0]), rows))
 
     def _rows(self, table: Any, *columns: str) -> Any:
         names = api.SubmittedAssignment.student_id, api.Assignment.name, api.BaseCell.name
@@ -180,6 +182,14 @@ class Gradebook:
             .join(api.SubmittedAssignment, api.SubmittedAssignment.id == api.SubmittedNotebook.assignment_id)
             .join(api.Assignment, api.Assignment.id == api.SubmittedAssignment.assignment_id)
         )
+
+
+@cache
+def _upsert(table: Any, *columns: str) -> Any:
+    """Building the statement takes longer than running it."""
+    new = insert(table)
+    changes = {name: new.excluded[name] for name in columns}
+    return new.on_conflict_do_update(columns[:2], set_=changes).returning(table.c.id)
 
 
 def _changed_answers(result: Result, earlier: Result) -> set[str]:

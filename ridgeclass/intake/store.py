@@ -12,9 +12,10 @@ from ..course.attempts import Attempt, Histories, History, load_histories, load_
 from ..course.exports import Exports
 from ..course.folder import ClassFolder, digest, safe_name, write
 from ..course.lesson import Lesson
-from ..course.notebook import PICTURE_TYPES
 from ..course.notes import Hold
+from ..course.roster import Roster
 from . import downloads
+from .class_list import filed_under
 from .collected import SUBMITTED, Collected
 from .downloads import SentFile
 from .recognise import Recogniser
@@ -51,18 +52,21 @@ class Intake:
         uploads, files = self.sorter.sort(sent, min(in_play) if len(in_play) == 1 else "")
         senders = {(upload.container, upload.sender.name, upload.sender.id) for upload in uploads}
         namesakes = Counter((container, name) for container, name, _ in senders)
+        by_hand = any(upload.sender.lms == lms.FOLDER.name for upload in uploads)
+        filed = filed_under(Roster.load(self.folder), self.histories) if by_hand else {}
         for upload in uploads:
             if not (download or upload.lesson_folder or any(file.lesson for file in upload.files)):
                 upload.lessons = []  # another assignment of the same nbgrader course
             student = self._student(upload, namesakes[upload.container, upload.sender.name] > 1)
             place = digest([download, upload.container, upload.lesson_folder]) if download else SUBMITTED
             for lesson in upload.lessons:
-                self._record(
-                    self.histories.setdefault((student, lesson), History(student, lesson)), upload, place
+                # A folder may be named as in grades.csv, where the class list can give another name.
+                name = (
+                    filed.get((student, lesson), student) if upload.sender.lms == lms.FOLDER.name else student
                 )
-            pictures = [f for f in upload.files if f.name.lower().rpartition(".")[2] in PICTURE_TYPES]
-            for picture in (picture for picture in pictures if picture.content and upload.worked()):
-                picture.problem = ""  # the marker sees it
+                self._record(self.histories.setdefault((name, lesson), History(name, lesson)), upload, place)
+            for file in (f for f in upload.files if f.is_enclosure and f.content and upload.worked()):
+                file.problem = ""  # the marker sees it
             files += upload.files
         unused = load_unused(self.folder)
         for file in files:
@@ -99,7 +103,7 @@ class Intake:
             lms=sender.lms,
             lms_id=sender.id,
             name=sender.name,
-            entry=upload.entry,
+            entry=best.path.split("/")[len(upload.container)] if best else upload.entry,
             place=place,
             time=upload.time,
             serial=sender.serial,
@@ -110,6 +114,7 @@ class Intake:
             notes=notes,
             holds=holds,
             dated=upload.dated and bool(upload.time),
+            gradebook_id=sender.gradebook_id,
         )
         stored: dict[str, str] = {}
         for file in (file for file in upload.files if file.content):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ridgeclass.course import safe_html
-from ridgeclass.pipeline import stored_grades
+from ridgeclass.pipeline.stored import stored_grades
 from ridgeclass.reports.class_report import item_statistics
 
 from ..courses import LESSONS, command, write_zip
@@ -55,11 +55,14 @@ def test_feedback_names_the_slip_and_shows_keys_only_on_request(course):
     everything = "".join(path.read_text(encoding="utf-8") for path in files)
     assert not re.search(r"Secret working|HIDDEN|check\.key|_key|137\.", everything)
     page = course.feedback("s")
+    course.folder.feedback_page("s", NAME).unlink()
+    assert course.grade() and course.feedback("s") == page
     assert MODEL not in page and "<mfrac><mrow><mn>1</mn></mrow><mrow><mn>6</mn>" in page
     assert (
         page.index("<table>")
         < page.index("Not the removed part.")
-        < page.index("Reread: Section a")
+        < page.index('Reread: <a href="#section-section-a">Section a</a>')
+        < page.index('id="section-section-a"')
         < page.index("Words.")
     )
     command("export", course.root, "--with-answers", "--lesson", NAME)
