@@ -18,7 +18,13 @@ def advised(verdict: Verdict, cell: str) -> Verdict:
         return replace(verdict, state=state, message=f"{verdict.message} {CARET}".strip())
     # 7/4 is read as 1.75, but nobody rounded it.
     could_be_rounded = not nodes or any(re.search(r"\.\d|round", _word(node)) for node in nodes)
-    if verdict.state == "unchecked" and could_be_rounded and re.search(r"\.\d{1,3}(?![\de])", verdict.read):
+    # 12.9310 is read as 12.931, but was typed with four places.
+    short = [
+        places
+        for places in re.findall(r"\.\d{1,3}(?![\de])", verdict.read)
+        if places.ljust(5, "0") not in cell
+    ]
+    if verdict.state == "unchecked" and could_be_rounded and short:
         return replace(verdict, message=SHORT)
     return verdict
 
