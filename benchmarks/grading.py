@@ -20,7 +20,7 @@ from ridgeclass.authoring.student_copy import load_lessons, shipped_solutions
 from ridgeclass.course.folder import COMMAND, LIBRARY
 
 MAIN = "02-svd-shrinkage"
-SAMPLE = 10  # nbgrader's cost is the same for each notebook, so other lessons time it on this many
+SAMPLE = 6  # nbgrader's cost is the same for each notebook, so all rows but the main one time it on this many
 
 
 def without_illustrations(cells):
@@ -66,7 +66,7 @@ def main(count, scratch):
     for name, lesson in lessons.items():
         first, scores = ours(lesson, count, scratch / name)
         for best in (False, True) if name == MAIN else (False,):
-            sample = count if name == MAIN else min(SAMPLE, count)
+            sample = count if name == MAIN and not best else min(SAMPLE, count)
             took, plain = theirs(lesson, sample, scratch / f"{name}-{best}", best)
             assert all(abs(scores[student] - score) < 1e-6 for student, score in plain.items()), (
                 "the marks differ"

@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,7 +13,7 @@ from ..course.folder import COMMAND
 from ..course.lesson import Lesson, Notebook, Role
 from ..course.statements import needed_for
 
-STEPS = """LockCells ClearOutput CheckCellMetadata ClearSolutions ClearHiddenTests ClearMarkScheme""".split()
+STEPS = ["LockCells", "ClearOutput", "ClearSolutions", "ClearHiddenTests", "ClearMarkScheme"]
 # Answer cells carry their own `...`, and a student copy must run without raising.
 WRITE_HERE = (
     '<div class="alert alert-info">✎ YOUR ANSWER HERE. Double-click, and replace this whole line.</div>'
@@ -72,7 +73,15 @@ def _student_copy(lesson: Lesson) -> Notebook:
     from traitlets.config import Config
 
     notebook = nbformat.from_dict(lesson.master)
+    if repeated := [name for name, count in Counter(lesson.ids).items() if count > 1]:
+        raise lesson.fault(repeated[0], "has the same id as another cell")
+    # nbgrader's check is slow, so it gets only the cells whose metadata decide a mark.
+    pairs = zip(notebook.cells, lesson.roles, strict=True)
+    marked = nbformat.from_dict(
+        {"cells": [cell for cell, role in pairs if role in ("answer", "check", "written")]}
+    )
     try:
+        preprocessors.CheckCellMetadata().preprocess(marked, {})
         for step in STEPS:
             notebook, _ = getattr(preprocessors, step)(config=Config(SETTINGS)).preprocess(notebook, {})
     except Exception as error:
