@@ -37,7 +37,7 @@ def take(folder: ClassFolder, book: Gradebook, entries: list[Entry], replace: bo
         if shared.cell not in points:
             problem = "the question no longer counts for this student"
         elif not shared.still_stands(results[key], written):
-            problem = "the answer has changed since it was shared out. Make the pages again"
+            problem = "the answer has changed since it was shared out. If it is still unmarked, make the pages again"
         elif entry.problem or entry.mark is None:
             problem = entry.problem or "there is a comment but no mark"
         elif not 0 <= entry.mark <= shared.points:

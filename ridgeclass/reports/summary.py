@@ -28,7 +28,8 @@ def summary(folder: ClassFolder, grades: list[Grade]) -> list[str]:
     ]
     lines += _first([f"Held: {g.student}, {g.lesson}: {hold.text}" for g, hold in holds])
     lines += [
-        f"The late rule cannot be applied to {len(students)} in {lesson}, whose scores wait. {missing}"
+        f"The late rule cannot be applied to {len(students)} in {lesson}, whose scores wait. {missing} "
+        "The report names them. Settle one with --days-late N or --on-time."
         for (lesson, missing), students in late_doubts(grades).items()
     ]
     lines += _first(
