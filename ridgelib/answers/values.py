@@ -86,7 +86,7 @@ class ValuePart(Part):
             message = f"Rounded this far, it cannot be told from the slip “{rounded_slips[0].name}”. Give four places."
             return self.verdict("wrong", 0, "", Mistake(None, ROUNDED, message))
         if rounds(answer, key):
-            message = "This is close, but not right to four decimal places. Keep fractions, and round only at the end."
+            message = "This is close, but not right to four decimal places. Keep fractions, or keep more places."
             return self.verdict("rounded", 0.5, "", Mistake(None, ROUNDED, message))
         if answer.problem and not rounded_slips:
             return self.unread(answer.problem)
