@@ -166,7 +166,7 @@ def fit_claims():
         "could be ridge": found["ridge selects"],
         "must predict better": found["exact is bad"],
         "could be the lasso": found["lasso selects"],
-        "equally": found["same alpha"],
+        "means the same": found["same alpha"],
         "A could be": not found["shortest selects"],
         "favour either": found["either wins"],
         "B could be minimum": found["shortest selects"],
