@@ -32,6 +32,7 @@ class KeysOut:
 class Exports:
     scores: dict[str, dict[str, ExportedScore]] = field(default_factory=dict)  # by lesson, then student
     keys_out: dict[str, KeysOut] = field(default_factory=dict)  # by lesson
+    feedback: dict[str, str] = field(default_factory=dict)  # by lesson: a digest of the pages last exported
 
     @classmethod
     def load(cls, folder: ClassFolder) -> "Exports":

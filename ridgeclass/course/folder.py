@@ -36,6 +36,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     limits: Limits = Limits()
     late: LateRule = LateRule()
+    optional: tuple[str, ...] = ()  # lessons, such as a resit, from which nobody is missing
 
 
 class ClassFolder:

@@ -45,7 +45,11 @@ def export(
     if file and gradebook:
         filled = folder.root / f"{gradebook.stem}-filled{gradebook.suffix}", file.lms
         write(filled[0], file.sheet.to_bytes())
-    return [*summary(folder, grades), *said, *returns.uploads(zips, filled, with_answers)]
+    changed = {name: made for name, made in zips.items() if made.digest != exports.feedback.get(name)}
+    said += [f"Feedback as it was last exported: {zips[name].path}" for name in zips if name not in changed]
+    exports.feedback |= {name: made.digest for name, made in changed.items()}
+    exports.save(folder)
+    return [*summary(folder, grades), *said, *returns.uploads(changed, filled, with_answers)]
 
 
 def write_outputs(

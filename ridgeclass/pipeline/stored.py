@@ -112,6 +112,8 @@ def class_grades(
         else:
             outline = fullest([results[history.student, name] for history in work[name]])
         grades += calculator.grades(name, credit, outline)
+    optional = {full_name(name, lessons) for name in folder.settings.optional}
+    grades = [grade for grade in grades if grade.status != "missing" or grade.lesson not in optional]
     for grade in grades:
         exports.compare(grade)
     return grades

@@ -21,6 +21,7 @@ class FeedbackZip:
     path: Path
     systems: list[lms.Lms] = field(default_factory=list)  # that its files are named for
     left_out: list[str] = field(default_factory=list)  # students whose page the LMS cannot take
+    digest: str = ""  # of its pages
 
 
 def write_feedback(
@@ -42,7 +43,7 @@ def write_feedback(
     is_due = make_zip or (before != now and (folder.root / f"feedback-{lesson}.zip").exists())
     made = write_zip(folder, lesson, grades) if is_due else None
     write(record, json.dumps(now))
-    return made
+    return made and replace(made, digest=digest(now))
 
 
 def _fingerprint(folder: ClassFolder, grade: Grade) -> str:

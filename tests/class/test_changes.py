@@ -186,3 +186,19 @@ def test_keys_go_out_only_for_a_lesson_that_is_named(course):
 
 def test_the_instructors_own_copy_is_held(course):
     assert course.scores(course.zip({"s/x": course.lesson.path.read_bytes()})) == {"s": "held"}
+
+
+def test_feedback_that_has_not_changed_is_not_listed_for_upload_again(course):
+    course.grade(course.zip({"s_1_1_x": worked(course.lesson, written="Words.")}))
+    listed = ["Feedback: " in command("export", course.root) for _ in range(2)]
+    mark(course, "s_1", 2)
+    assert [*listed, "Feedback: " in command("export", course.root)] == [True, False, True]
+
+
+def test_nobody_is_missing_from_an_optional_lesson(course):
+    other = LESSONS["03-unit-rescaling"]
+    shutil.copytree(other.folder, course.root / "source" / other.name)
+    course.grade(course.zip({"a/x": worked(course.lesson), "b/x": worked(other)}))
+    (course.root / "ridgelib.toml").write_text('format = 2\noptional = ["03"]')
+    command("export", course.root)
+    assert (course.root / "totals.csv").read_text().splitlines()[1:] == ["a,,10,10,13", "b,19,missing,19,34"]

@@ -82,7 +82,7 @@ def test_lesson_supports_a_student_working_alone(lesson):
     assert lesson.slots[-1].released.endswith("ready()")
     texts = [slot for slot in lesson.slots if slot.role == "text"]
     for asks, answers in zip(texts, texts[1:], strict=False):
-        assert "**Predict.**" not in asks.released or answers.released.startswith("<details>"), answers.id
+        assert "**Predict.**" not in asks.released or answers.released.startswith("<details"), answers.id
     [written] = [slot for slot in lesson.graded if slot.role == "written"]
     assert 2 <= len(re.findall(r"(?m)^- \*\*−[\d.]+\*\* \w", written.master.partition("**Rubric.**")[2])) <= 4
 
