@@ -24,6 +24,8 @@ PICTURE = re.compile(r"data:image/(?:png|jpe?g|gif|webp|svg\+xml);base64,[A-Za-z
 PACKED_START, PACKED_END = "#@title Set up ridgelib.", "# End of ridgelib's set-up"
 FEEDBACK_SIGN = "ridgelib-feedback"  # in the text of a notebook that only shows feedback
 SAVED = re.compile(rf'{ATTRIBUTE}="([^"]*)"')
+# The checks in handouts of version 0.1 saved nothing but what they showed.
+SHOWN = re.compile(r"([●!○]) <code>(\w+)</code> <b>[^<]*</b>(?: Read as: <code>([^<]*)</code>)?")
 
 
 class NotANotebook(Exception):
@@ -35,7 +37,7 @@ class SavedAnswer:
     """What the student's own check read. It could have been forged."""
 
     ok: bool
-    cell: str  # a fingerprint of the code that had set it
+    cell: str | None  # a fingerprint of the code that had set it
     text: str = ""
     sample: tuple[float, ...] = ()  # of a function's results
 
@@ -134,10 +136,18 @@ def _cell(cell: dict[str, Any]) -> Cell:
     was_run = found.run_number or (cell.get("metadata") or {}).get("executionInfo")
     found.ran_cleanly = bool(was_run) and not any(o.get("output_type") == "error" for o in outputs)
     for output in outputs:
-        for saved in SAVED.findall("".join((output.get("data") or {}).get("text/html") or ""))[:1]:
-            with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-                found.saved_check = msgspec.json.decode(html.unescape(saved), type=dict[str, SavedAnswer])
+        found.saved_check |= _saved_check("".join((output.get("data") or {}).get("text/html") or ""))
     return found
+
+
+def _saved_check(page: str) -> dict[str, SavedAnswer]:
+    if saved := SAVED.search(page):
+        with contextlib.suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            return msgspec.json.decode(html.unescape(saved[1]), type=dict[str, SavedAnswer])
+        return {}
+    return {
+        name: SavedAnswer(sign == "●", None, html.unescape(text)) for sign, name, text in SHOWN.findall(page)
+    }
 
 
 def squeezed(text: str) -> str:

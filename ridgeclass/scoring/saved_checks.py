@@ -7,6 +7,7 @@ from ridgelib.answers.forms import Reading
 from ridgelib.answers.saved import fingerprint
 
 from ..course.notebook import Cell, SavedAnswer
+from ..course.statements import sets
 from ..sandbox.session import Session
 
 
@@ -32,6 +33,15 @@ def saved_check(question: Question, submitted: list[Cell]) -> SavedCheck:
     checks = [cell for cell in submitted if cell.saved_check.keys() & question.parts.keys()]
     if not checks:
         return SavedCheck()
-    answers = max(reversed(checks), key=lambda cell: cell.run_number).saved_check
+    check = max(reversed(checks), key=lambda cell: cell.run_number)
     handed_in = {fingerprint(cell.source) for cell in submitted}
-    return SavedCheck(answers, {name for name, answer in answers.items() if answer.cell in handed_in})
+
+    def is_current(name: str, answer: SavedAnswer) -> bool:
+        if answer.cell is not None:
+            return answer.cell in handed_in
+        # With no fingerprint, the order of running shows that a failure is of the code as it is now.
+        own = [cell.run_number for cell in submitted if cell.kind == "code" and name in sets(cell.source)]
+        return not answer.ok and 0 < max(own, default=0) < check.run_number
+
+    answers = check.saved_check
+    return SavedCheck(answers, {name for name, answer in answers.items() if is_current(name, answer)})

@@ -161,3 +161,16 @@ def test_a_package_that_is_missing_here_takes_no_other_with_it(graded):
         retype("c", "def double(x):\n    return operator.mul(np.array(x), 2)"),
     )
     assert graded(edit, before="import sys; sys.modules['only_theirs'] = sys")[:2] == (10, set())
+
+
+def as_version_0_1(cells):
+    """Its checks showed the same lines, and saved nothing else."""
+    for output in (output for cell in cells for output in cell.get("outputs", []) if "data" in output):
+        output["data"]["text/html"] = re.sub("<span data-ridgelib.*", "", output["data"].get("text/html", ""))
+
+
+def test_what_the_check_of_an_earlier_handout_showed_is_evidence_too(graded):
+    value, function = retype("a", "share = np.gone(5 / 6)"), retype("c", CALLS_IT)
+    assert graded(value, as_version_0_1, before=OLDER_NUMPY)[:2] == (10, set())
+    assert graded(function, as_version_0_1, before=OLDER_NUMPY)[1] == {"failed_only_here"}
+    assert graded(function, as_version_0_1)[:2] == (8, set())
