@@ -7,6 +7,7 @@ from ..course import Refusal
 from ..course.editions import record_edition
 from ..course.folder import LIBRARY, ClassFolder, package_files, write
 from ..course.lesson import Lesson, full_name
+from ..gradebook.database import open_gradebook
 from ..sandbox.launcher import Launcher
 from .cells import write_cells
 from .lesson_checks import faults, refuse_malformed, refuse_unfit_for_students
@@ -41,6 +42,8 @@ def handout(folder: ClassFolder, names: list[str]) -> tuple[Path, list[Lesson]]:
         for name, data in _student_files(lesson).items():
             if files.setdefault(name, data) != data:
                 raise Refusal(f"Two lessons have different files called {name}. Rename one.")
+    with open_gradebook(folder):  # if `nbgrader collect` had to make it, that would need `alembic` on PATH
+        pass
     for lesson in lessons:
         record_edition(folder, lesson)
         write(folder.root / "single" / f"{lesson.name}.ipynb", as_file(lesson, set_up_cell(lesson)))
