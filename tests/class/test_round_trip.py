@@ -102,7 +102,7 @@ def test_feedback_goes_through_nbgraders_exchange(course, tmp_path, monkeypatch)
         step(coursedir=CourseDirectory(config=config), authenticator=Authenticator(), config=config).start()
 
     monkeypatch.chdir(tmp_path / "home")
-    (course.root / "release" / NAME).mkdir(parents=True)
+    command("handout", course.root)
     for place in (course.root / "release", tmp_path / "home"):
         (place / NAME / f"{NAME}.ipynb").write_bytes(worked(course.lesson))
     for step in (exchange.ExchangeReleaseAssignment, exchange.ExchangeSubmit, exchange.ExchangeCollect):
