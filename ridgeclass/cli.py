@@ -9,7 +9,6 @@ import sys
 import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -64,7 +63,8 @@ def demo(
 
     if is_untouched_demo(directory):
         shutil.rmtree(directory)
-    folder = new_class(directory)
+    new_class(directory)
+    folder = ClassFolder(directory)
     download = write_download(folder, students)
     try:
         grade(directory, [download])
@@ -82,12 +82,26 @@ def new(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Draw numbers for this class alone, so that no public key fits.")
     ] = False,
+    earlier: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="OLD", help="Start from this class's lessons and settings, with no student."
+        ),
+    ] = None,
 ) -> None:
     """Make a class folder, with its own editable copy of the lessons."""
     from .authoring.new_class import new_class
 
-    root = new_class(folder, fresh).root
-    say(f"Made {root}. Its lessons are in source/.", f"Next: ridgelib handout {folder}")
+    said = new_class(folder, fresh, ClassFolder(earlier) if earlier else None)
+    made = ClassFolder(folder)
+    say(f"Made {made.root}. Its lessons are in source/.", *said)
+    if earlier and not fresh:
+        say(f"It has the numbers of {earlier}, whose notebooks would earn full marks. --fresh draws others.")
+    if earlier:
+        say(
+            f"It has no due date yet. For the installed version's mends and new lessons: {made.command('update')}"
+        )
+    say(f"Next: {made.command('handout')}")
 
 
 @app.command()
@@ -99,19 +113,19 @@ def handout(
     ] = None,
 ) -> None:
     """Check the lessons, and make one zip for students with no keys in it."""
-    from .authoring import handout as handouts
+    from .pipeline.handing_out import hand_out
 
     with _opened(folder) as course:
-        names = [course.named(name, course.lessons) for name in lessons or []]
-        record = partial(course.record_versions, handed_out=True)
-        path, given, faults = handouts.handout(course.folder, names, record)
-    say(f"Give students {path}", f"It holds {', '.join(lesson.name for lesson in given)}.")
-    say(
-        f"Or give them one file a lesson, which needs nothing beside it, from {course.folder.root / 'single'}"
-    )
-    passed_over = [] if lessons else sorted(course.others)
-    for line in handouts.remarks(given, faults, passed_over):
-        say(line)
+        hand_out(course, lessons or [], say)
+
+
+@app.command()
+def update(folder: Class) -> None:
+    """Take the installed version's mends and new lessons, and keep your edits and your class's numbers."""
+    from .pipeline.updating import update
+
+    with _opened(folder) as course:
+        update(course, say)
 
 
 @app.command()
@@ -141,33 +155,32 @@ def quiz(
     folder: Class,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The new lesson's name, such as quiz-1.")],
     questions: Annotated[
-        list[str],
-        typer.Argument(metavar="QUESTION", help="Each a lesson and a question's number, such as 02:1 03:2."),
-    ],
+        list[str] | None,
+        typer.Argument(
+            metavar="QUESTION",
+            help="Each a lesson and a question's number, such as 02:1, or 02:w for the written one.",
+        ),
+    ] = None,
     versions: Annotated[
-        int, typer.Option(metavar="N", min=1, max=26, help="How many versions to print.")
-    ] = 4,
+        int | None, typer.Option(metavar="N", min=1, max=26, help="How many versions to print. At first, 4.")
+    ] = None,
+    replaces: Annotated[
+        str | None, typer.Option(metavar="LESSON", help="Make it a resit: LESSON counts the better score.")
+    ] = None,
+    cap: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PERCENT", min=0, max=100, help="The most of LESSON's points that a resit gives."
+        ),
+    ] = None,
 ) -> None:
-    """Make a new lesson from other lessons' questions, on other numbers, and the same on paper."""
-    from .authoring.draws import varies
-    from .authoring.paper import on_paper
-    from .authoring.quiz import make_quiz
+    """Make a quiz or a resit from lessons' questions, on new numbers and on paper. Repeat it to change options."""
+    from .pipeline.quizzes import make_quiz
 
     with _opened(folder) as course:
-        lesson, papers = make_quiz(course.folder, name, questions, versions)
-    say(
-        f"Made {lesson.path}, out of {lesson.points:g}.",
-        f"To give it as a notebook: ridgelib handout {folder} {name}",
-    )
-    for question in lesson.questions.values():
-        if not (varies(question) or question.pools):
-            say(f"{question.title} has no numbers to change, so its answer is the same as in its lesson.")
-        if not on_paper(question):
-            say(
-                f"{question.title} is not on the printed pages, which have only questions to be worked by hand."
-            )
-    for words, path in zip(("To print", "For the marker only"), papers, strict=False):
-        say(f"{words}: {path}")
+        say(*make_quiz(course, name, questions or [], versions, replaces, cap))
+        if (course := course.reopened()).term().lessons and name in course.resits:
+            _refresh(course)
 
 
 @app.command()
@@ -261,7 +274,7 @@ def mark(
     folder: Class,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="With --take: markers' files."),
+        typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="With --take: files of marks."),
     ] = None,
     pages: Annotated[
         int | None,
@@ -271,7 +284,9 @@ def mark(
     ] = None,
     take: Annotated[
         bool,
-        typer.Option("--take", help="Read marks from each FILE: one that a marking page saved, or a CSV."),
+        typer.Option(
+            "--take", help="Read marks from each FILE: one that a marking page saved, or a paper's CSV."
+        ),
     ] = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="With --take: overwrite marks that differ.")
@@ -379,9 +394,11 @@ def check(
 def release(source: Path, target: Path) -> None:
     """Write the student copies of the lessons in SOURCE to TARGET."""
     from .authoring.handout import release
+    from .authoring.layout import save
+    from .authoring.preparing import prepared
     from .authoring.student_copy import load_lessons
 
-    release(list(load_lessons(source).values()), target)
+    release([save(prepared(lesson)[0]) for lesson in load_lessons(source).values()], target)
 
 
 def _opened(root: Path) -> AbstractContextManager["OpenClass"]:

@@ -58,7 +58,8 @@ def strict_launcher(launcher, monkeypatch):
 def fresh_class(tmp_path_factory):
     from ridgeclass.authoring.new_class import new_class
 
-    return new_class(tmp_path_factory.mktemp("fresh") / "class").root
+    new_class(root := tmp_path_factory.mktemp("fresh") / "class")
+    return root
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,8 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from ridgeclass import cli
+from ridgeclass.authoring.cells import with_generated_cells
+from ridgeclass.authoring.layout import save
 from ridgeclass.authoring.student_copy import load_lesson, load_lessons
 from ridgeclass.course.folder import ClassFolder
 from ridgeclass.pipeline import grading
@@ -82,6 +84,11 @@ class Course:
 
     def feedback(self, student, lesson=tiny.NAME):
         return (self.root / "feedback" / student / lesson / f"{lesson}.html").read_text(encoding="utf-8")
+
+
+def write_cells(lesson):
+    """What `handout` does to a master's generated cells."""
+    return save(with_generated_cells(lesson))
 
 
 def write_zip(target, files, time=(2027, 1, 5, 12, 0, 0)):

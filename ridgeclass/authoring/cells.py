@@ -1,24 +1,30 @@
 """Write the cells that follow from each question's definition into its lesson."""
 
-import json
+import copy
 import re
-from typing import Any
 
 from ridgelib.answers import Question
 from ridgelib.answers.forms import Form, Reading
-from ridgelib.answers.lesson import Contents
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.values import ValuePart
 
-from ..course.folder import digest, write
-from ..course.lesson import Lesson
-from ..course.roles import BY_HAND
+from ..course.folder import digest
+from ..course.lesson import Lesson, is_plain
+from ..course.packaging import GENERATED_NOTE, SET_UP_CELL, unpackaged
 from .check_source import literal, own_numbers_cell, remeasure
-from .draws import keys, practice_draws
-from .student_copy import SET_UP, is_practice, load_lesson, questions_only
+from .contents import READY, is_practice, is_set_up
+from .draws import keys
+from .layout import (
+    Cell,
+    fingerprint,
+    gist,
+    in_own_cells,
+    is_generated,
+    last_written,
+    mark_generated,
+    new_cell,
+)
 
-PRACTICE_DRAWS = 30
-PRACTICE_RULES = 2  # raise it when draws are picked in another way, so that each lesson's are picked again
 NUMBER = r"-?\d+(?:\.\d+)?"
 COUNTS = dict(enumerate("one two three four five six".split(), 1))
 NOTES = {
@@ -28,32 +34,29 @@ NOTES = {
     "formula": "in quotes",
 }
 STUDENT_ID = 'student_id = ...  # in quotes\n### BEGIN SOLUTION\nstudent_id = "ab1234"\n### END SOLUTION'
-Cell = dict[str, Any]
 
 
-def write_cells(lesson: Lesson) -> Lesson:
-    """Bring a lesson's file in line with its definitions, and load it again.
-
-    It goes by `lesson.master`, so a check cell that was redrawn there is saved too.
-    """
-    import nbformat
-
-    if lesson.is_plain:
-        return lesson
+def with_generated_cells(lesson: Lesson) -> Lesson:
+    """The lesson, in line with its definitions. Nothing is saved."""
+    lesson = in_own_cells(lesson.with_master(copy.deepcopy(lesson.master)))
     cells: list[Cell] = []
-    graded: list[tuple[str, Question]] = []
-    practices: list[tuple[str, Question]] = []
     for name, role, cell in zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True):
         if role == "check" or is_practice(role, cell["source"]):
-            question = _write_question(lesson, name, cell, cells)
-            (graded if role == "check" else practices).append((cell["source"], question))
+            _write_question(lesson, name, cell, cells)
         cells.append(cell)
-    if practices or any(re.search(r"(?m)^ready\(\)", cell["source"]) for cell in cells):
-        _write_set_up(lesson, cells, graded, practices)
-    notebook = lesson.master | {"cells": cells}
-    if json.dumps(notebook) != json.dumps(load_lesson(lesson.folder).master):
-        write(lesson.path, nbformat.writes(nbformat.from_dict(notebook)) + "\n")
-    return load_lesson(lesson.folder)
+    _write_set_up(lesson, cells)
+    return lesson.with_cells(cells)
+
+
+def left_over(lesson: Lesson) -> list[str]:
+    """The generated cells that no longer stand above a definition."""
+    checks = [*lesson.questions, *lesson.practices]
+    in_use = {lesson.ids[i] for check in checks for i in lesson.span(check)}
+    return [
+        name
+        for name, cell in zip(lesson.ids, lesson.master["cells"], strict=True)
+        if is_generated(cell) and name not in in_use and not is_set_up(cell)
+    ]
 
 
 def prompt_cell(question: Question) -> str:
@@ -71,6 +74,16 @@ def answer_cell(question: Question) -> str:
     return question.fill(cell).lstrip()
 
 
+def disagrees(lesson: Lesson, check: str) -> bool:
+    """Whether the lesson's prompt asks something else. Its words may be mended by hand, but not its numbers."""
+    cell, prompt = lesson.master["cells"][lesson.span(check).start], prompt_cell(lesson.questions[check])
+    as_shown = re.split(r"(?m)^(?=### )", unpackaged(cell["source"]))[-1]
+    shown, defined = (re.split(r"(?m)^### .*", text)[-1] for text in (as_shown, prompt))
+    is_reworded = last_written(cell, prompt)
+    same_numbers = re.findall(NUMBER, shown) == re.findall(NUMBER, defined)
+    return gist(shown) != gist(defined) and not (is_reworded and same_numbers)
+
+
 def _note(form: Form) -> str:
     return (
         f"{COUNTS.get(form.size, form.size)} entries" if form.kind == "vector" else NOTES.get(form.kind, "")
@@ -83,32 +96,22 @@ def _typed(key: Reading, form: Form) -> str:
     return key.text if form.kind == "truth" else literal(key.text)
 
 
-def _write_question(lesson: Lesson, name: str, check: Cell, above: list[Cell]) -> Question:
+def _write_question(lesson: Lesson, name: str, check: Cell, above: list[Cell]) -> None:
     """Rewrite the question's cells at the end of `above`, and add any that it lacks."""
     question = lesson.question(name, check["source"])
-    is_values = all(isinstance(part, ValuePart) for part in question.parts.values())
     if question.wording and question.pools and not question.model:
         raise lesson.fault(name, "has own numbers, so it needs `check.answer_cell(model=...)`")
     try:
-        if question.experiment and _record(check) != _gist(check["source"]):
-            check["source"] = remeasure(check["source"])
-            check["metadata"]["ridgelib"] = {"written": _gist(check["source"])}
+        if question.experiment:
+            _measure(lesson, check)
             question = lesson.question(name, check["source"])
-        wanted = {}
-        if question.wording:
-            wanted = {"text": prompt_cell(question)} | (
-                {"answer": answer_cell(question)} if is_values else {}
-            )
-            question.mark(Namespace({}))  # so that a bad blank in a message shows now, and not in grading
-            for part in question.parts:
-                question.solution(part, "0")
+        wanted = _wanted(question)
     except Exception as error:
         raise lesson.fault(name, f"cannot be worked out: {type(error).__name__}: {error}") from None
-    if question.pools and (question.wording or question.edition):
-        wanted["mine"] = own_numbers_cell(question.pools, question.edition)
     if question.wording and question.graded:
         check["metadata"]["nbgrader"]["points"] = question.points
-    own, place = _written_cells(lesson, name), len(above)
+
+    own, place = _own_cells(lesson, name, question), len(above)
     for kind in ("answer", "mine", "id", "text"):
         if kind in own:
             place = next(i for i, cell in enumerate(above) if cell is own[kind])
@@ -119,108 +122,76 @@ def _write_question(lesson: Lesson, name: str, check: Cell, above: list[Cell]) -
         elif kind == "answer" and wanted:
             raise lesson.fault(name, "asks for a function, and needs an answer cell above it")
         if kind in wanted:
-            _rewrite(lesson, name, above[place], wanted[kind])
-    return question
+            _rewrite(lesson, question, above[place], wanted[kind])
 
 
-def _written_cells(lesson: Lesson, check: str) -> dict[str, Cell]:
+def _wanted(question: Question) -> dict[str, str]:
+    """By kind, the text of each cell that the definition writes."""
+    wanted = {}
+    if question.wording:
+        wanted["text"] = prompt_cell(question)
+        if all(isinstance(part, ValuePart) for part in question.parts.values()):
+            wanted["answer"] = answer_cell(question)
+        question.mark(Namespace({}))  # so that a bad blank in a message shows now, and not in grading
+        for part in question.parts:
+            question.solution(part, "0")
+    if question.pools and (question.wording or question.edition):
+        wanted["mine"] = own_numbers_cell(question.pools, question.edition)
+    return wanted
+
+
+def _measure(lesson: Lesson, check: Cell) -> None:
+    """Run the experiment again if the cell or the lesson's data have changed."""
+    data = "".join(map(digest, lesson.data_files.values()))
+    if check["metadata"].get("ridgelib") != {"measured": fingerprint(check["source"] + f"\n#{data}", "code")}:
+        with lesson.in_folder():
+            check["source"] = remeasure(check["source"])
+        check["metadata"]["ridgelib"] = {"measured": fingerprint(check["source"] + f"\n#{data}", "code")}
+
+
+def _own_cells(lesson: Lesson, check: str, question: Question) -> dict[str, Cell]:
     """By kind, those of a question's cells that its definition may write. A check that is new has none."""
     span = lesson.span(check)[:-1]
-    if not span or lesson.roles[span[-1]] != "answer":
+    if not span:
         return {}
     *above, answer = (lesson.master["cells"][i] for i in span)
+    if lesson.roles[span[-1]] != "answer":
+        return {}
     found = {"answer": answer}
     for cell in above:
         if "mine = own_numbers(" in cell["source"]:
             found["mine"] = cell
         elif _asks_for_id(cell):
             found["id"] = cell
-    # A text further up is the author's own, unless it was written as the prompt.
-    if lesson.roles[span[0]] == "text" and (len(found) == len(above) or _record(above[0])):
-        found["text"] = above[0]
+    if above and (is_generated(above[0]) or above[0]["source"].startswith(f"### {question.title}")):
+        found |= {"text": above[0]} if lesson.roles[span[0]] == "text" else {}
     return found
 
 
-def disagrees(lesson: Lesson, check: str) -> bool:
-    """Whether the lesson's prompt asks something else. Its words may be mended by hand, but not its numbers."""
-    cell, prompt = _written_cells(lesson, check).get("text"), prompt_cell(lesson.questions[check])
+def _rewrite(lesson: Lesson, question: Question, cell: Cell, text: str) -> None:
+    old, kind = unpackaged(cell["source"]), cell["cell_type"]
+    if fingerprint(old, kind) == fingerprint(text, kind):
+        text = old  # as a code formatter has laid it out
+    elif old.strip() and is_generated(cell) and not last_written(cell, old):
+        problem = f"is written from the definition of “{question.title}” below it, but was edited by hand."
+        advice = "Make the edit in the definition, and empty this cell"
+        raise lesson.fault(cell["metadata"]["nbgrader"]["grade_id"], f"{problem} {advice}")
+    mark_generated(cell, text)
+    cell["source"] = text + GENERATED_NOTE * (kind == "markdown")
+
+
+def _write_set_up(lesson: Lesson, cells: list[Cell]) -> None:
+    """A folded cell, which is empty until it is handed out. Its import also says that the lesson is ours."""
+    cell = next(filter(is_set_up, cells), None)
     if cell is None:
-        return True
-    shown, defined = (text.partition("\n")[2] for text in (_split(cell)[1], prompt))
-    is_reworded = _record(cell) == _gist(prompt)
-    same_numbers = re.findall(NUMBER, shown) == re.findall(NUMBER, defined)
-    return _gist(shown) != _gist(defined) and not (is_reworded and same_numbers)
-
-
-def _rewrite(lesson: Lesson, check: str, cell: Cell, text: str) -> None:
-    kept, old = _split(cell)
-    if _gist(old) != _gist(text):
-        if old.strip() and _record(cell) not in (None, _gist(old)):
-            problem = f"writes the cell that holds “{old.splitlines()[0]}”, which was edited by hand."
-            raise lesson.fault(check, f"{problem} Make the edit in `{check}`, and delete the edited text")
-        cell["source"] = kept + text
-    cell["metadata"]["ridgelib"] = {"written": _gist(text)}
-
-
-def _split(cell: Cell) -> tuple[str, str]:
-    """What is the author's, and what is generated: all of a code cell, and a prompt from its heading down."""
-    source = cell["source"]
-    if cell["cell_type"] == "code":
-        return "", source
-    if headings := [heading.start() for heading in re.finditer(r"(?m)^### ", source)]:
-        return source[: headings[-1]], source[headings[-1] :]
-    return f"{source.rstrip()}\n\n".lstrip(), ""
-
-
-def _write_set_up(
-    lesson: Lesson,
-    cells: list[Cell],
-    graded: list[tuple[str, Question]],
-    practices: list[tuple[str, Question]],
-) -> None:
-    written = sum(role in (*BY_HAND, "test") for role in lesson.roles)
-    sources = [_gist(source) for source, _ in graded + practices]
-    inputs = digest([PRACTICE_DRAWS, PRACTICE_RULES, written, sources])
-    cell = next((cell for cell in cells if cell["source"].startswith(SET_UP)), None)
-    if cell is None:
+        if not (lesson.practices or any(READY.search(c["source"]) for c in cells) or is_plain(lesson.master)):
+            return
         cell = new_cell(lesson, f"{lesson.ids[0]}-set-up", "set-up")
         cell["metadata"] |= {"tags": ["illustration"], "jupyter": {"source_hidden": True}}
-        cells.insert(next(i for i, role in enumerate(lesson.roles) if i and role != "given"), cell)
-    elif _record(cell) == digest([inputs, cell["source"]]):
-        return
-    questions = [question for _, question in graded]
-    asked = []
-    for source, practice in practices:
-        others = practice_draws(practice, questions, PRACTICE_DRAWS)
-        asked.append((source, [other.numbers for other in others]))
-    public = [re.sub(r"(?s)### BEGIN HIDDEN TESTS.*?(### END HIDDEN TESTS|\Z)", "", s) for s, _ in graded]
-    contents = Contents(asked, [questions_only(source) for source in public], written)
-    cell["source"] = f'{SET_UP}\n\nset_up(\n    "{contents.encoded()}"\n)'
-    cell["metadata"]["ridgelib"] = {"written": digest([inputs, cell["source"]])}
-
-
-def new_cell(lesson: Lesson, name: str, kind: str) -> Cell:
-    name = re.sub(r"[^\w-]", "-", name.replace("-check-", "-"), flags=re.ASCII)[-60:]
-    while name in lesson.ids:
-        name += "2"
-    flags = {"grade": False, "locked": kind != "answer", "solution": kind == "answer", "task": False}
-    cell = {"source": "", "metadata": {"nbgrader": flags | {"grade_id": name, "schema_version": 3}}}
-    if lesson.master["nbformat_minor"] >= 5:
-        cell["id"] = name
-    if kind == "text":
-        return cell | {"cell_type": "markdown"}
-    return cell | {"cell_type": "code", "outputs": [], "execution_count": None}
+        cells.insert(next((i for i, role in enumerate(lesson.roles) if i and role != "given"), 1), cell)
+    cell["source"] = SET_UP_CELL
+    mark_generated(cell, SET_UP_CELL)
 
 
 def _asks_for_id(cell: Cell) -> bool:
     return bool(re.search(r"(?m)^student_id =", cell["source"]))
-
-
-def _record(cell: Cell) -> str | None:
-    """What was last written into the cell, by which an edit by hand can be told."""
-    return cell["metadata"].get("ridgelib", {}).get("written")
-
-
-def _gist(text: str) -> str:
-    """A digest that a code formatter does not change."""
-    return digest(re.findall(r"\w+|[^\s,'\"]", text))

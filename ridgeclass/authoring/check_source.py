@@ -2,54 +2,36 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from ridgelib.answers import Question
 from ridgelib.answers.question import question_in
 
-from ..course import Refusal
-from ..course.lesson import Lesson
 from ..course.statements import statements
-from .draws import draws, varies
-from .student_copy import load_lessons, shipped_solutions
 
 
-def redraw(
-    source: str, seed: str, edition: str, unlike: Sequence[Question] = (), apart_from: Sequence[Question] = ()
-) -> str:
-    """A check cell on numbers that need other answers, where it has any to vary, and of this edition.
-
-    `unlike` and `apart_from` are as for `draws`. `cells.write_cells` then brings the cells around it in line.
-    """
+def on_numbers(source: str, numbers: dict[str, Any], edition: str) -> str:
+    """A check cell on these numbers, and of this edition. What was measured on others is left out."""
     question = question_in(source)
-    named = {"reread": question.reread, "edition": edition}
+    named = {"reread": question.reread} | ({"edition": edition} if edition else {})
     source = _restate(source, r"(\w+ = Question)\(", call("", question.title, **named))
-    if not varies(question):
+    drawn = question.on(numbers)
+    if drawn.numbers == question.numbers:
         return source
-    drawn = next(draws(question, seed, [question, *unlike], apart_from), None)
-    if drawn is None:
-        raise Refusal(f"“{question.title}” has no other numbers that are fit to ask. Widen its `vary`.")
-    source = re.sub(r"\w+", lambda word: drawn.fill(drawn.names.get(word[0], word[0])), source)
+    source = re.sub(r"\w+", lambda word: drawn.fill(drawn.names.get(word[0], word[0])), unmeasured(source))
     given = call("", **drawn.numbers)
     if question.numbers:
-        source = _restate(source, r"(\w+\.given)\(", given)
-    else:
-        source = re.sub(r"(?m)^(\w+)\.prompt\(", lambda at: f"{at[1]}.given{given}\n{at[0]}", source, count=1)
-    return remeasure(source)
+        return _restate(source, r"(\w+\.given)\(", given)
+    return re.sub(r"(?m)^(\w+)\.prompt\(", lambda at: f"{at[1]}.given{given}\n{at[0]}", source, count=1)
 
 
-def already_set(question: Question, lessons: Iterable[Lesson]) -> list[Question]:
-    """The same question as the class's lessons, its earlier quizzes and the public course ask it."""
-    subject = f' · {question.title.partition(" · ")[2]}"'
-    masters = [lesson.master for lesson in (*lessons, *load_lessons(shipped_solutions()).values())]
-    checks = [cell["source"] for master in masters for cell in master["cells"] if subject in cell["source"]]
-    return [question_in(source) for source in checks if "= Question(" in source]
+def unmeasured(source: str) -> str:
+    return _restate(source, r"(\w+\.measured)\(", None)
 
 
 def remeasure(source: str) -> str:
     """A check cell with the results of its experiment written in, if it has one."""
-    source = _restate(source, r"(\w+\.measured)\(", None)
+    source = unmeasured(source)
     question = question_in(source)
     if not question.experiment:
         return source

@@ -21,7 +21,13 @@ TRIES = 3000
 
 
 def varies(question: Question) -> bool:
-    return bool(question.others or question.options)
+    """A prompt that was written by hand would keep the old numbers."""
+    return bool(question.wording and (question.others or question.options))
+
+
+def drawn_givens(question: Question) -> list[str]:
+    """The names of the numbers that a draw decides."""
+    return [*question.others, *(f"{name}_order" for name in question.options)]
 
 
 def draws(
@@ -32,8 +38,7 @@ def draws(
     `unlike` holds this same question on numbers whose answers must not work here. `apart_from` holds other
     questions, whose numbers and keys must not come up.
     """
-    before = [keys(other) for other in unlike]
-    taken = {key.values for other in apart_from if not other.pools for key in _numeric(other).values()}
+    taken = {key.values for other in apart_from if not other.pools for key in numeric_keys(other).values()}
     hardest = max(EASY_DENOMINATOR, _denominator(keys(question)))
     seen = [question.numbers]
     for attempt in range(TRIES if varies(question) else 0):
@@ -44,11 +49,38 @@ def draws(
         drawn = question.on(numbers)
         if any(same_numbers(drawn, other) for other in apart_from) or unfit(drawn, hardest):
             continue
-        # Yes or no is left to chance: if it had to change, the old answer would give away the new.
-        new = {name: key for name, key in keys(drawn).items() if _is_drawn(drawn, name, but="truth")}
-        repeats = any(_close(key, old[name]) for old in before for name, key in new.items() if name in old)
-        if not repeats and not taken & {key.values for key in new.values()}:
+        if not repeats(drawn, unlike) and not taken & {key.values for key in _drawn_keys(drawn).values()}:
             yield drawn
+
+
+def repeats(drawn: Question, others: Sequence[Question]) -> int:
+    """How often one of its answers would also have been right in these other askings of it."""
+    return sum(
+        _close(key, keys(other)[name])
+        for other in others
+        for name, key in _drawn_keys(drawn).items()
+        if name in other.parts and name in keys(other)
+    )
+
+
+def _drawn_keys(drawn: Question) -> dict[str, Reading]:
+    """Yes or no is left to chance: if it had to change, the old answer would give away the new."""
+    return {name: key for name, key in keys(drawn).items() if _is_drawn(drawn, name, but="truth")}
+
+
+def can_draw(question: Question, numbers: dict[str, Any]) -> bool:
+    """Whether numbers that were once drawn for a question still could be, after an edit."""
+    if numbers.keys() != {*drawn_givens(question)}:
+        return False
+    for name in question.options:
+        order = numbers[f"{name}_order"]
+        if len(order) != len(question.forms[name].letters) or max(order) >= len(question.options[name]):
+            return False
+    numbers = question.numbers | numbers
+    in_pools = all(
+        numbers[name] in _as_written(_values(rule, numbers)) for name, rule in question.others.items()
+    )
+    return in_pools and not unfit(question.on(numbers))
 
 
 def practice_draws(practice: Question, graded: Sequence[Question], most: int) -> list[Question]:
@@ -78,8 +110,7 @@ def _needs_other_answers(drawn: Question, before: Question) -> bool:
     def true_options(question: Question, name: str) -> set[str]:
         return {o.text for letter, o in question.shown(name).items() if letter in question.parts[name].key}
 
-    changing = [name for name in keys(drawn) if _is_drawn(drawn, name, but="truth")]
-    if any(_close(keys(drawn)[name], keys(before)[name]) for name in changing):
+    if repeats(drawn, [before]):
         return False
     return all(true_options(drawn, name) != true_options(before, name) for name in drawn.options)
 
@@ -143,14 +174,17 @@ def _numbers(question: Question, seed: str) -> dict[str, Any] | None:
     """None if a rule leaves nothing to draw from."""
     numbers = dict(question.numbers)
     for name, rule in question.others.items():
-        pool = list(worked_out(rule, {given: as_fractions(numbers[given]) for given in parameters(rule)}))
-        if not pool:
+        if not (pool := _values(rule, numbers)):
             return None
         numbers[name] = _as_written(draw(seed, {name: pool})[name])
     for name, options in question.options.items():
         shuffled = sorted((digest([seed, name, i]), i) for i in range(len(options)))
         numbers[f"{name}_order"] = [i for _, i in shuffled[: len(question.forms[name].letters)]]
     return numbers
+
+
+def _values(rule: Any, numbers: dict[str, Any]) -> list[Any]:
+    return list(worked_out(rule, {given: as_fractions(numbers[given]) for given in parameters(rule)}))
 
 
 def _as_written(value: Any) -> Any:
@@ -180,7 +214,7 @@ def _is_drawn(question: Question, name: str, but: str = "") -> bool:
     return depends and question.forms[name].kind != but
 
 
-def _numeric(question: Question) -> dict[str, Reading]:
+def numeric_keys(question: Question) -> dict[str, Reading]:
     return {name: key for name, key in keys(question).items() if question.forms[name].is_numeric}
 
 

@@ -30,7 +30,8 @@ def refuse_malformed(lesson: Lesson) -> None:
     for slot in lesson.slots:
         is_check = slot.role == "check" and not slot.metadata["nbgrader"].get("solution")
         shows_key = re.search(rf"(?ms)^\w+ = Question\(.*{SECRET}", slot.released)
-        if not (is_check or lesson.is_plain) and (shows_key or slot.role == "check"):
+        is_note = slot.role == "text" and not slot.public
+        if not (is_check or is_note or lesson.is_plain) and (shows_key or slot.role == "check"):
             raise lesson.fault(slot.id, "holds a key, but is not of the type 'Autograded tests'")
     for slot in lesson.checks:
         question, public = lesson.questions[slot.id], lesson.question(slot.id, slot.released)

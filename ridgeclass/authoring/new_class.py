@@ -1,63 +1,95 @@
-"""Make a class folder, with its own copy of the lessons."""
+"""Make a class folder, with its own copy of the installed lessons or of an earlier class's."""
 
 import secrets
 import shutil
 from pathlib import Path
 
 from ..course import Refusal
-from ..course.folder import ClassFolder, digest, write
+from ..course.folder import SETTINGS, ClassFolder, write
 from ..course.lesson import Lesson
+from ..gradebook.database import recorded_facts
 from ..gradebook.formgrader import guard
-from .cells import write_cells
-from .check_source import redraw
+from .cells import with_generated_cells
+from .fresh import NEW, SEED, freshened, seed_of
+from .layout import save
+from .met import Met
+from .plain import CONFIG, nbgrader_settings
+from .settings import without_dates
 from .student_copy import load_lessons, shipped_solutions
 
 TEMPLATES = Path(__file__).with_name("templates")
-SEED, SETTINGS, UNFINISHED = "seed.txt", "ridgelib.toml", ".unfinished-class"
+UNFINISHED = ".unfinished-class"
+STARTED_FROM = ".started-from"  # the installed lessons as they were at `new` or at the last `update`
 
 
-def new_class(root: Path, fresh: bool = False) -> ClassFolder:
-    """A folder is a class once it has its settings, so they are written last."""
-    if (root / UNFINISHED).is_dir() and not (root / SETTINGS).exists():  # an earlier try was killed
-        shutil.rmtree(root / "source", ignore_errors=True)
+def new_class(root: Path, fresh: bool = False, earlier: ClassFolder | None = None) -> list[str]:
+    """A folder is a class once it has its settings, so they are written last. Returns what to tell the instructor."""
+    _begin(root, earlier)
+    if earlier:
+        _copy_class(earlier, root)
+    else:
+        for name in ("source", STARTED_FROM):
+            _copy(shipped_solutions(), root / name)
+        write(root / CONFIG, (TEMPLATES / CONFIG).read_bytes())
+    seed = secrets.token_hex(16) if fresh else seed_of(earlier.root) if earlier else ""
+    said = _draw_numbers(root, seed if fresh else "", earlier)
+    if seed:
+        write(root / SEED, f"{seed}\n")
+    (root / "submitted").mkdir()
+    write(root / SETTINGS, without_dates(earlier) if earlier else (TEMPLATES / SETTINGS).read_bytes())
+    guard(ClassFolder(root))
+    (root / UNFINISHED).unlink()
+    return said
+
+
+def _begin(root: Path, earlier: ClassFolder | None) -> None:
+    if earlier and root.resolve().is_relative_to(earlier.root):
+        raise Refusal(f"{root} is inside {earlier.root}. Make the new class beside it.")
+    if (root / UNFINISHED).exists() and not (root / SETTINGS).exists():  # an earlier try was killed
+        for name in ("source", STARTED_FROM, "submitted"):
+            shutil.rmtree(root / name, ignore_errors=True)
         (root / SEED).unlink(missing_ok=True)
+        shutil.rmtree(root / UNFINISHED, ignore_errors=True)
     elif root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise Refusal(f"{root} already exists and is not empty. Choose another name.")
-    source = emptied(root / UNFINISHED) / "source"
+    root.mkdir(parents=True, exist_ok=True)
+    (root / UNFINISHED).touch()
     write(root / ".gitignore", "# Keys and students' work stay out of version control.\n*\n")
-    hidden = shutil.ignore_patterns(".*")
-    shutil.copytree(shipped_solutions(), source, ignore=hidden, copy_function=shutil.copyfile)
-    if fresh:
-        seed = secrets.token_hex(16)
-        for lesson in load_lessons(source).values():
-            freshen(lesson, seed)
-        write(root / SEED, f"{seed}\n")
-    source.rename(root / "source")
-    (root / "submitted").mkdir(exist_ok=True)
-    for name in ("nbgrader_config.py", SETTINGS):
-        write(root / name, (TEMPLATES / name).read_bytes())
-    folder = ClassFolder(root)
-    guard(folder)
-    shutil.rmtree(root / UNFINISHED)
-    return folder
 
 
-def emptied(folder: Path) -> Path:
-    """A place in which to make lessons, so that `source/` only ever holds whole ones."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    return folder
+def _copy(source: Path, target: Path) -> None:
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copyfile)
 
 
-def edition_of(seed: str) -> str:
-    """A public tag, from which the seed cannot be found."""
-    return digest(["edition", seed])[:6]
+def _copy_class(earlier: ClassFolder, root: Path) -> None:
+    """Only what is named here, so that nothing about a student can come along."""
+    for name in ("source", STARTED_FROM):
+        if (earlier.root / name).is_dir():
+            _copy(earlier.root / name, root / name)
+    around = nbgrader_settings(earlier.root).IncludeHeaderFooter
+    for name in filter(None, [CONFIG, "autotests.yml", around.get("header"), around.get("footer")]):
+        if (path := (earlier.root / name).resolve()).is_file() and path.is_relative_to(earlier.root):
+            write(root / path.relative_to(earlier.root), path.read_bytes())
 
 
-def freshen(lesson: Lesson, seed: str) -> Lesson:
-    """Put each graded question of a lesson on the seed's numbers, and save it."""
-    practices = list(lesson.practices.values())
-    for name, role, cell in zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True):
-        if role == "check":
-            cell["source"] = redraw(cell["source"], f"{seed}/{name}", edition_of(seed), apart_from=practices)
-    return write_cells(lesson)
+def _draw_numbers(root: Path, seed: str, earlier: ClassFolder | None) -> list[str]:
+    """With no seed, the lessons keep the numbers that they have."""
+    if not (seed or earlier):
+        return []
+    before = load_lessons(earlier.source if earlier else root / "source")
+    met = Met(before, recorded_facts(earlier.root if earlier else root))
+    quizzes = earlier.settings.quizzes if earlier else {}
+    made, said = dict[str, Lesson](), []
+    # A quiz must avoid the numbers that its lessons are given.
+    for name in sorted(before, key=lambda name: name in quizzes):
+        if before[name].is_plain:
+            continue
+        lesson = with_generated_cells(before[name].copied_to(root / "source" / name / before[name].path.name))
+        if seed and name in quizzes:
+            known = met.graded + Met(made, recorded_facts(root)).everything
+            lesson, remarks = freshened(lesson, f"{seed}/{name}", known.copy)
+        else:
+            lesson, remarks = freshened(lesson, seed, lambda: met.graded) if seed else (lesson, [])
+        made[name] = save(lesson)
+        said += [f"{name}: {remark}" for remark in remarks if NEW not in remark]
+    return said

@@ -1,79 +1,93 @@
-"""A quiz for a supervised room: pages to print in several versions, and a sheet for the marker."""
+"""A quiz for a supervised room: pages to print in several versions, the marker's keys, and a sheet for the marks."""
 
-import re
 import secrets
 import string
-from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from ridgelib.answers import Question
-from ridgelib.answers.own import draw
 from ridgelib.answers.values import ValuePart
 
-from ..course.folder import ClassFolder, write
 from ..course.lesson import Lesson
-from ..reports.pages import PAGES
-from .check_source import already_set
-from .draws import draws
-from .student_copy import load_lessons
+from ..course.slot import Slot
+from ..reports.paper import Printed
+from ..term.facts import Paper, PaperQuestion
+from .draws import can_draw, drawn_givens, varies
+from .met import Met, unmet, with_pools_to_vary
 
 
-@dataclass
-class Printed:
-    """One question of one version."""
-
-    question: Question
-    student_id: str  # stands for a student, where the question has own numbers
-
-    @property
-    def prompt(self) -> str:
-        if not self.question.pools:
-            return self.question.asked()
-        numbers = draw(self.student_id, self.question.pools, self.question.edition)
-        asked = re.sub(r"[^.\n]*student id[^.]*\. *", "", self.question.asked())
-        return f"{asked}\n\nYour numbers: " + "; ".join(
-            f"`{name}` = {value}" for name, value in numbers.items()
-        )
-
-    def slips(self, part: ValuePart) -> list[tuple[str, str, str]]:
-        """Each wrong value that has a name: as text, as LaTeX, and its name."""
-        givens = self.question.givens(self.student_id)
-        wrong = [(part.expected(mistake.value, givens), mistake.name) for mistake in part.mistakes]
-        return [(value.text, value.latex, name) for value, name in wrong]
-
-
-def on_paper(question: Question) -> bool:
+def on_paper(quiz: Lesson, slot: Slot) -> bool:
     """Functions and questions on data need a computer, and one with no definition has no prompt to redraw."""
+    if slot.role != "check":
+        return slot.role == "written" and slot.kind == "markdown"
+    question = quiz.questions[slot.id]
     by_hand = all(isinstance(part, ValuePart) for part in question.parts.values())
     return by_hand and bool(question.wording) and not question.experiment and not question.start
 
 
-def write_papers(folder: ClassFolder, quiz: Lesson, versions: int) -> list[Path]:
-    """The students' pages and the marker's sheet, or neither if no question suits paper."""
-    lessons, questions = (
-        [*load_lessons(folder.source).values(), quiz],
-        filter(on_paper, quiz.questions.values()),
-    )
-    columns = [_versions(question, versions, already_set(question, lessons)) for question in questions]
-    papers = dict(zip(string.ascii_uppercase, zip(*columns, strict=True), strict=False))
-    if not papers:
-        return []
-    paths = []
-    for template, name in (("paper.html", quiz.name), ("markers_sheet.html", f"{quiz.name}-keys")):
-        paths.append(folder.root / "print" / f"{name}.html")
-        write(paths[-1], PAGES.get_template(template).render(title=quiz.title, papers=papers))
-    return paths
+def draw_paper(quiz: Lesson, versions: int, met: Met) -> tuple[Paper, list[str]]:
+    """Each version keeps the numbers that it was last printed with, while they fit. Also returns remarks."""
+    printed = {q.id: q.versions for paper in met.log.papers(quiz.name) for q in paper.questions}
+    questions, said = [], []
+    for slot in quiz.graded:
+        title = quiz.heading(slot)
+        if not on_paper(quiz, slot):
+            said.append(f"{title} is not on the paper, which has only questions to be worked by hand.")
+            continue
+        found: list[dict[str, Any]] = [{}]
+        if slot.role == "check" and varies(question := with_pools_to_vary(quiz.questions[slot.id])):
+            found = _versions(question, versions, printed.get(slot.id, []), met)
+            if not found:
+                drawn = unmet(question, quiz.name, [question])
+                found = [_varied(drawn or question)]
+                said.append(f"{title} is on numbers that the class has met, as it has no others.")
+        if len(found) < versions:
+            alike = "; ".join(_alike(len(found), versions))
+            reason = (
+                "has too few numbers that the class has not met" if any(found) else "has no numbers to change"
+            )
+            said.append(f"{title} {reason}, so it is the same in versions {alike}.")
+        cycled = [found[i % len(found)] for i in range(versions)]
+        questions.append(PaperQuestion(slot.id, title, slot.points, slot.master, cycled))
+    return Paper(quiz.name, questions), said
 
 
-def _versions(question: Question, wanted: int, met: list[Question]) -> list[Printed]:
-    """Draws that need other answers than the class has met, and than each other. When those run out, they repeat."""
-    seed, found = secrets.token_hex(16), list[Question]()
-    for unlike in (met, [question]):
-        while len(found) < wanted and (
-            drawn := next(draws(question, f"{seed}/{len(found)}", unlike + found), None)
-        ):
-            found.append(drawn)
-        if len(found) > 1:
-            break
-    found = found or [question]
-    return [Printed(found[i % len(found)], f"{seed}/{i}") for i in range(wanted)]
+def as_printed(quiz: Lesson, paper: Paper) -> dict[str, list[Printed]]:
+    """By version."""
+    versions: dict[str, list[Printed]] = {}
+    for asked in paper.questions:
+        *above, slot = quiz.question_slots(asked.id)
+        for letter, numbers in zip(string.ascii_uppercase, asked.versions, strict=False):
+            if question := quiz.questions.get(asked.id):
+                drawn = with_pools_to_vary(question).on(numbers)
+                printed = Printed(asked.title, asked.points, drawn.asked(), drawn, tuple(question.pools))
+            else:
+                prompt = "\n\n".join(text.released for text in above if text.role == "text" and text.public)
+                pictures = {name: data for text in above for name, data in text.images.items()}
+                printed = Printed(asked.title, asked.points, prompt, model=slot.model, pictures=pictures)
+            versions.setdefault(letter, []).append(printed)
+    return versions
+
+
+def _versions(
+    question: Question, wanted: int, printed: list[dict[str, Any]], met: Met
+) -> list[dict[str, Any]]:
+    """Numbers for as many different versions as there can be."""
+    found, seed = list[dict[str, Any]](), secrets.token_hex(16)
+    for i in range(wanted):
+        if printed[i:] and printed[i] not in found and can_draw(question, printed[i]):
+            found.append(printed[i])
+            continue
+        others = [question.on(numbers) for numbers in found]
+        if drawn := unmet(question, f"{seed}/{i}", [question, *others, *met.everything]):
+            found.append(_varied(drawn))
+    return found
+
+
+def _varied(drawn: Question) -> dict[str, Any]:
+    """Only these are kept, so that an edit to any other given reaches the paper."""
+    return {name: drawn.numbers[name] for name in drawn_givens(drawn) if name in drawn.numbers}
+
+
+def _alike(different: int, versions: int) -> list[str]:
+    letters = string.ascii_uppercase[:versions]
+    return [", ".join(letters[i::different]) for i in range(different) if letters[i + different :]]

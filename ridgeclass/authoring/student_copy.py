@@ -14,20 +14,17 @@ from ..course import Refusal
 from ..course.assignments import lesson_file
 from ..course.folder import COMMAND
 from ..course.lesson import Lesson, Notebook, is_plain, read_master
-from ..course.packaging import RUN_FIRST, WRITE_HERE
+from ..course.packaging import RUN_FIRST, WRITE_HERE, unpackaged
 from ..course.roles import ANSWERS, GRADED, Role
-from ..course.statements import needed_for
+from .contents import contents, is_practice, is_set_up, questions_only
 
 STEPS = ["LockCells", "ClearOutput", "ClearSolutions", "ClearHiddenTests", "ClearMarkScheme"]
 SETTINGS = {"ClearSolutions": {"text_stub": WRITE_HERE}, "ClearMarkScheme": {"enforce_metadata": False}}
 # Our answer cells carry their own `...`, and must run without raising.
 NO_STUB = {"ClearSolutions": {"code_stub": {"python": ""}}}
-SET_UP = "from ridgelib.answers import set_up"
 IMPORT = re.compile(r"(?m)^(from|import) ridgelib\b")
 SECRET = r"\.(key|true|false|either)\("
 PUBLIC_METADATA = ("nbgrader", "editable", "deletable")
-ASKING = "number|vector|truth|choice|formula|function|own_numbers|result"
-ASKS = re.compile(rf"(?s)\A(?!.*\.(key|mistake)\().*\.({ASKING})\(")
 
 
 def load_lesson(folder: Path) -> Lesson:
@@ -44,7 +41,8 @@ def load_lessons(source: Path) -> dict[str, Lesson]:
 
 def _load(path: Path) -> Lesson:
     master = read_master(path)
-    if not is_plain(master):
+    # Format 2 had no plain assignments. One that it handed out keeps its notes and side files from students.
+    if not is_plain(master) or (path.parents[2] / "editions" / path.parent.name).is_dir():
         return Lesson(path, master, _student_copy)
     from . import plain
 
@@ -54,9 +52,12 @@ def _load(path: Path) -> Lesson:
 
 
 def handed_out_cells(lesson: Lesson) -> list[dict[str, Any]]:
-    """The student copy's public cells, with a stamp on each check."""
-    cells = []
-    for cell, slot in zip(copy.deepcopy(lesson.student_copy["cells"]), lesson.slots, strict=True):
+    """The student copy's public cells, with a stamp on each check, and the practices in the set-up cell."""
+    cells, copies = [], copy.deepcopy(lesson.student_copy["cells"])
+    for cell, slot, master in zip(copies, lesson.slots, lesson.master["cells"], strict=True):
+        if is_set_up(master):
+            encoded = contents(lesson).encoded()
+            cell["source"] = slot.released.replace("set_up()", f'set_up(\n    "{encoded}"\n)')
         if slot.id in lesson.stamps:
             above, newline, last = slot.released.rpartition("\n")
             cell["source"] = f"{above}{newline}{lesson.stamps[slot.id]}\n{last}"
@@ -87,11 +88,6 @@ def shipped_solutions() -> Path:
         if file.match("ridgelib/solutions/*/*.ipynb") and Path(str(file.locate())).is_file():
             return Path(str(file.locate())).resolve().parent.parent
     raise Refusal("The lessons are not installed. Install ridgelib again, from its wheel or repository.")
-
-
-def is_practice(role: Role, source: str) -> bool:
-    """Whether a cell is a practice with a prompt of its own, which students get as one line."""
-    return role == "illustration" and bool(re.search(r"(?ms)^(\w+) = Practice\(.*^\1\.prompt\(", source))
 
 
 def _student_copy(lesson: Lesson) -> Notebook:
@@ -138,7 +134,12 @@ def _stripped(lesson: Lesson) -> Any:
         for layer in (SETTINGS, *settings):
             config.merge(Config(copy.deepcopy(layer)))
         part = nbformat.from_dict({"metadata": {}})
-        part.cells = [cell for cell, role in pairs if role in roles]  # the steps change them in place
+        # The steps change them in place. A note with no type never goes out, and may quote a solution.
+        part.cells = [
+            cell
+            for i, (cell, role) in enumerate(pairs)
+            if role in roles and (role != "text" or lesson.is_public(i))
+        ]
         for step in steps:
             getattr(preprocessors, step)(config=config).preprocess(part, {})
 
@@ -162,6 +163,7 @@ def _stripped(lesson: Lesson) -> Any:
 def _public_part(cell: Any, role: Role, is_plain: bool) -> dict[str, Any]:
     """A new cell, holding only what is known to be meant for students."""
     source = questions_only(cell.source) if role == "check" else cell.source
+    source = source if is_plain else unpackaged(source)
     metadata = {name: cell.metadata[name] for name in PUBLIC_METADATA if name in cell.metadata}
     can_fail = role in (*ANSWERS, "test") or (role == "given" and "student_id" in source)
     if is_plain:
@@ -185,12 +187,3 @@ def _public_part(cell: Any, role: Role, is_plain: bool) -> dict[str, Any]:
         n: data for n, data in cell.get("attachments", {}).items() if f"attachment:{n}" in unquote(source)
     }
     return public | {"attachments": shown} if shown else public
-
-
-def questions_only(source: str) -> str:
-    """Of a check cell: the statements that ask for answers, and what those need."""
-    rows, kept = source.split("\n"), []
-    for statement in needed_for(source, ASKS):
-        as_written = "\n".join(rows[row] for row in statement.rows)
-        kept.append(statement.code if re.search("[;#]", as_written) else as_written)
-    return "\n".join(kept)

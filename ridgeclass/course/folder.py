@@ -17,9 +17,10 @@ import msgspec
 
 from . import Refusal
 from .assignments import lesson_file
-from .lateness import LateRule
+from .lateness import LateRule, Percent
 
 FORMAT = 3
+SETTINGS = "ridgelib.toml"
 COMMAND = Path(__file__).resolve().parent.parent
 LIBRARY = COMMAND.with_name("ridgelib")
 
@@ -34,18 +35,25 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     output_kb: Positive = 50.0
 
 
+class Quiz(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    versions: Annotated[int, msgspec.Meta(ge=1, le=26)]  # on paper
+    replaces: str = ""  # the lesson that it is a resit of
+    cap: Percent | None = None  # the most that a resit can give, of that lesson's points
+
+
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     limits: Limits = Limits()
     late: LateRule = LateRule()
     optional: tuple[str, ...] = ()  # lessons, such as a resit, from which nobody is missing
     left_to_nbgrader: tuple[str, ...] = ()  # assignments of one Python notebook that are not to be lessons
+    quizzes: dict[str, Quiz] = {}
 
 
 class ClassFolder:
     def __init__(self, root: Path):
         self.root = root.resolve()
-        path = self.root / "ridgelib.toml"
+        path = self.root / SETTINGS
         if not path.is_file():
             raise Refusal(f"{root} is not a class folder. Make one with: ridgelib new {root}")
         try:

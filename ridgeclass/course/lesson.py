@@ -1,8 +1,10 @@
 """A lesson: its master notebook, the student copy of it, and its questions."""
 
+import contextlib
 import json
 import re
-from collections.abc import Callable, Collection, Sequence
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from .slot import Slot
 from .supporting import files_under, pictures
 
 Notebook = dict[str, Any]  # as in the .ipynb file, with each source as one string
+WORKING_FOLDER = threading.RLock()  # a process has only one
 
 
 def read_master(path: Path) -> Notebook:
@@ -60,6 +63,17 @@ class Lesson:
         """Another version of this lesson."""
         return Lesson(self.path, master, self._make_student_copy, self.is_plain, self._ignored)
 
+    def with_cells(self, cells: list[dict[str, Any]]) -> "Lesson":
+        return self.with_master(self.master | {"cells": cells})
+
+    def copied_to(self, path: Path) -> "Lesson":
+        return Lesson(path, self.master, self._make_student_copy, self.is_plain, self._ignored)
+
+    def is_public(self, position: int) -> bool:
+        """Not so for a cell whose type was never set, which could be the instructor's own note."""
+        cell = self.master["cells"][position]
+        return self.is_plain or self.roles[position] == "illustration" or has_type(cell)
+
     @cached_property
     def student_copy(self) -> Notebook:
         return self._make_student_copy(self)
@@ -68,9 +82,8 @@ class Lesson:
     def slots(self) -> list[Slot]:
         slots = []
         cells = zip(self.ids, self.roles, self.student_copy["cells"], self.master["cells"], strict=True)
-        for name, role, cell, master in cells:
-            public = self.is_plain or role == "illustration" or has_type(master)
-            about = cell["source"], master["source"], cell["metadata"], public
+        for i, (name, role, cell, master) in enumerate(cells):
+            about = cell["source"], master["source"], cell["metadata"], self.is_public(i)
             if cell["cell_type"] == "code":
                 slots.append(Slot(name, role, "code", *about))
             else:
@@ -114,13 +127,24 @@ class Lesson:
     @cached_property
     def questions(self) -> dict[str, Question]:
         """The graded questions, keys included, by the id of their check cell."""
-        return {slot.id: self.question(slot.id, slot.master) for slot in self.checks}
+        cells = zip(self.ids, self.roles, self.master["cells"], strict=True)
+        return {name: self.question(name, cell["source"]) for name, role, cell in cells if role == "check"}
 
     def question(self, cell: str, source: str) -> Question:
         try:
-            return question_in(source)
+            with self.in_folder():
+                question = question_in(source)
         except Exception as error:
             raise self.fault(cell, f"stops with {type(error).__name__}: {error}") from None
+        if question.experiment:
+            question.experiment = self.in_folder()(question.experiment)
+        return question
+
+    @contextlib.contextmanager
+    def in_folder(self) -> Iterator[None]:
+        """For running a definition, which finds `data/` beside its notebook as it would in Jupyter."""
+        with WORKING_FOLDER, contextlib.chdir(self.folder) if self.data_files else contextlib.nullcontext():
+            yield
 
     @cached_property
     def practices(self) -> dict[str, Question]:

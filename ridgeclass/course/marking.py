@@ -1,7 +1,7 @@
 """What goes out to a marker, and what comes back."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .results import QuestionResult, Result
@@ -43,6 +43,27 @@ class Entry:
     problem: str = ""  # why the line cannot be used
     items: str = ""  # the rubric items that the marker added or changed, as the page's JSON
     answer: str = ""  # the row's copy of the answer, if the file has that column
+
+
+@dataclass
+class PaperRow:
+    """One student's marks on a paper."""
+
+    place: str  # the file and the row
+    student: str
+    quiz: str
+    comment: str
+    marks: dict[str, float] = field(default_factory=dict)  # by column, for those that are filled in
+    problem: str = ""
+
+
+@dataclass
+class PaperSheet:
+    name: str
+    columns: dict[str, float | None] = field(
+        default_factory=dict
+    )  # those for marks, with any points they state
+    rows: list[PaperRow] = field(default_factory=list)
 
 
 def out_of_step(entry: Entry, written: Written) -> bool:

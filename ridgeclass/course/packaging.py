@@ -16,7 +16,16 @@ RUN_FIRST = (
     '"If this stops, run the cells above it (Run → Run All Above Selected Cell)."'
 )
 
+SET_UP = "from ridgelib.answers import set_up"
+SET_UP_CELL = f"{SET_UP}\n\nset_up()"
+ENCODED = re.compile(r'set_up\(\s*"([\w+/=]+)"\s*\)')  # in a handout, that cell holds the practices
+GENERATED_NOTE = (
+    "\n\n<!-- `handout` writes this cell from the question's check cell. Make any change there. -->"
+)
+
 
 def unpackaged(source: str) -> str:
-    """A submitted cell as it would be in the ordinary copy of this version of ridgelib."""
-    return WRITE_HERE if source.strip() in EARLIER_WRITE_HERE else source.replace(f"{RUN_FIRST}\n", "")
+    """A cell of any copy, without the lines that only some copies have."""
+    if source.strip() in EARLIER_WRITE_HERE:
+        return WRITE_HERE
+    return ENCODED.sub("set_up()", source).replace(f"{RUN_FIRST}\n", "").replace(GENERATED_NOTE, "")

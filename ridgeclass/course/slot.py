@@ -25,7 +25,7 @@ class Slot:
     released: str  # what the student copy holds
     master: str
     metadata: dict[str, Any]
-    public: bool  # False for a cell whose type was never set, which could be the instructor's own note
+    public: bool  # whether students get it
     images: dict[str, str] = field(default_factory=dict)  # those that its text shows, as data addresses
 
     @cached_property

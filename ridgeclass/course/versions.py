@@ -24,7 +24,10 @@ from .slot import Slot
 from .statements import sets
 
 IDS_COMPARED = 50
-POINTS = re.compile(r" \(\S+ points?\)|,\s*points=[\d.]+")
+# A question is the same whatever it is worth, and wherever it and the sections stand.
+POINTS_AND_PLACES = re.compile(
+    r""" \(\S+ points?\)|,\s*points=[\d.]+|(?i:question |section |reread=["'])\d+"""
+)
 
 
 @dataclass
@@ -157,7 +160,7 @@ class Versions:
                 text = f"{title} has changed since this copy was handed out, and was marked as it was given."
                 notes.append(Note("earlier_version", text))
         if notes:
-            lesson = lesson.with_master(lesson.master | {"cells": sum(cells.values(), [])})
+            lesson = lesson.with_cells(sum(cells.values(), []))
         return AsGiven(lesson, notes, [], self.lines - lines(slot.released for slot in lesson.slots))
 
 
@@ -174,7 +177,12 @@ def _test_cells(lesson: Lesson) -> dict[str, str]:
 def _wording(lesson: Lesson, graded: str) -> list[str]:
     """A test is a key, also where students can see it."""
     slots = [slot for slot in lesson.asked_in(graded) if slot.public and slot.role != "test"]
-    return [squeezed(POINTS.sub("", slot.released)) for slot in slots]
+    # What is taught above its heading can be in the prompt's cell in one version, and not in another.
+    heading = "###" if graded in lesson.questions and lesson.questions[graded].wording else "##"
+    texts = [
+        re.split(rf"(?m)^(?={heading} )", s.released)[-1] if s.role == "text" else s.released for s in slots
+    ]
+    return [squeezed(POINTS_AND_PLACES.sub("", text)) for text in texts]
 
 
 def _same_keys(first: Lesson, second: Lesson, graded: str) -> bool:

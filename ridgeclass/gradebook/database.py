@@ -107,6 +107,16 @@ def open_gradebook(folder: ClassFolder) -> Iterator[Gradebook]:
         raise Refusal(f"{path} cannot be used: {error}. No finished work was lost.") from None
 
 
+def recorded_facts(root: Path) -> Log:
+    """Of a class that is only being read, and so is not upgraded. There are none before format 3."""
+    if not (root / "gradebook.db").exists():
+        return Log([])
+    address = f"{(root / 'gradebook.db').resolve().as_uri()}?mode=ro"
+    with contextlib.closing(sqlite3.connect(address, uri=True, timeout=60)) as db:
+        book = Gradebook(db)
+        return book.log() if book.has_table("ridgelib_fact") else Log([])
+
+
 def _create(path: Path) -> None:
     """nbgrader's tables, with their version. nbgrader itself would look for `alembic` on PATH to do that."""
     import sqlalchemy as sql

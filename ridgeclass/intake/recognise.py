@@ -10,7 +10,7 @@ from pathlib import Path
 from ..course.folder import digest
 from ..course.lesson import Lesson
 from ..course.notebook import Cell, NotANotebook, Submission, lines, read_notebook, squeezed
-from ..course.packaging import PLAIN_STUB, WRITE_HERE
+from ..course.packaging import PLAIN_STUB, WRITE_HERE, unpackaged
 from ..course.statements import sets
 
 
@@ -23,8 +23,8 @@ class Recogniser:
         self.signs: dict[str, set[str]] = {name: set(lesson.ids) for name, lesson in lessons.items()}
         for name, lesson in lessons.items():
             for role, cell in zip(lesson.roles, lesson.master["cells"], strict=True):
-                is_answer = role in ("answer", "solution")
-                self.signs[name] |= sets(cell["source"]) if is_answer else {squeezed(cell["source"])}
+                is_answer, source = role in ("answer", "solution"), unpackaged(cell["source"])
+                self.signs[name] |= sets(source) if is_answer else {squeezed(source)}
         for path in others:
             with contextlib.suppress(NotANotebook):
                 self.signs[f"{path.parent.name}/{path.name}"] = _signs(read_notebook(path.read_bytes()))

@@ -14,7 +14,9 @@ from ..reports.class_report import write_report
 from ..reports.feedback import with_solutions
 from ..reports.marking_pages import write_pages
 from ..reports.marking_sheet import read_sheet
+from ..reports.paper_sheet import read_paper_sheet
 from ..term.facts import Shared
+from ..term.papers import take_paper_marks
 from ..term.sharing import share_out
 from ..term.taking import take
 from .opened import Class
@@ -50,7 +52,8 @@ def marking_pages(course: Class, pages: int) -> list[str]:
 
 def take_marks(course: Class, files: list[Path], replace: bool, keep: bool) -> tuple[list[str], bool]:
     """Returns what to tell the instructor, and whether a lesson's rubric was changed."""
-    entries = [entry for file in files for entry in read_sheet(file)]
+    papers = {file: sheet for file in files if (sheet := read_paper_sheet(file))}
+    entries = [entry for file in files if file not in papers for entry in read_sheet(file)]
 
     def is_out_of_step(entry: Entry, shared: Shared) -> bool:
         written = load_written(course.folder.runs / shared.answer.run) if entry.answer else {}
@@ -59,6 +62,7 @@ def take_marks(course: Class, files: list[Path], replace: bool, keep: bool) -> t
     with course.book.transaction():
         term = course.current_term()
         taken = take(term, entries, replace, is_out_of_step)
+        take_paper_marks(term, list(papers.values()), course.graded, replace, taken)
         course.book.append(*taken.facts)
     lesson_of = {attempt.id: name for name, attempts in term.attempts.items() for attempt in attempts}
     questions = {

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..authoring.student_copy import load_lessons
 from ..course import Refusal
 from ..course.assignments import left_to_nbgrader, other_notebooks
-from ..course.folder import ClassFolder, digest
+from ..course.folder import ClassFolder, Quiz, digest
 from ..course.lesson import Lesson, full_name
 from ..course.results import Result
 from ..course.versions import Version
@@ -41,6 +41,14 @@ class Class:
             self.optional = {
                 full_name(name, [*self.lessons, *self.others]) for name in folder.settings.optional
             }
+            self.resits = {
+                name: Quiz(quiz.versions, self.named(quiz.replaces, self.graded), quiz.cap)
+                for name, quiz in folder.settings.quizzes.items()
+                if quiz.replaces and name in self.lessons
+            }
+            self.resat = {quiz.replaces for quiz in self.resits.values()}
+            if both := self.resat & self.resits.keys():
+                raise Refusal(f"{min(both)} is a resit, so nothing can replace it.")
         except Refusal as refusal:
             raise Refusal(f"In {folder.root / 'ridgelib.toml'}: {refusal}") from None
 
@@ -51,8 +59,8 @@ class Class:
         return full_name(name, lessons)
 
     def reopened(self) -> "Class":
-        """After a lesson's file has been changed."""
-        return Class(self.folder, self.book)
+        """After a lesson's file or the settings have been changed."""
+        return Class(ClassFolder(self.folder.root), self.book)
 
     @cached_property
     def results(self) -> dict[str, Result]:
@@ -68,6 +76,7 @@ class Class:
         term = Term(
             self.book.log(), self.results, self.outline, rule, due, self.optional, others, assignments, left
         )
+        term.resits = self.resits
         for name in term.lessons:
             if name in self.others:
                 raise Refusal(

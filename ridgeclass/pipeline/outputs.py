@@ -50,6 +50,10 @@ def export(
             raise Refusal(left_to_nbgrader(lesson))
         if answers is not None and not lesson and len(lessons) > 1:
             raise Refusal(f"Say whose answers you mean, with --lesson and one of: {', '.join(lessons)}.")
+        if gradebook and lesson in course.resits:
+            raise Refusal(
+                f"{lesson} has no column: it counts through {course.resits[lesson].replaces}. Name that."
+            )
         if gradebook:
             file = lms.read_gradebook(gradebook)
             people = class_list(file, gradebook.stat().st_mtime, book.log(), lesson, enrols=False)

@@ -6,8 +6,8 @@ from ..course import Refusal
 from ..course.folder import digest, write
 from ..course.notebook import NotANotebook, read_notebook
 from ..intake.recognise import Recogniser
-from ..lms.people import plain_id
 from ..term.facts import Decision, DecisionKind, Undo, Work
+from ..term.names import Names
 from ..term.students import Student
 from .opened import Class
 
@@ -40,7 +40,9 @@ class Case:
         if kind == "days_late" and self.history:
             decision.attempts = [self.history.counted.id]
         if kind in ("score", "add"):
-            decision.out_of = self._maximum()
+            paper = None if self.history else self.term.paper_sat(self.lesson)
+            decision.out_of = paper.points if paper else self._maximum()
+            decision.paper = paper.number if paper and kind == "score" else 0
         self._check(decision)
         if partner:
             decision.partner = self._partner(partner)
@@ -73,19 +75,12 @@ class Case:
         return before.is_accepted and not now.is_accepted and is_upgraded
 
     def _find(self, name: str) -> Student:
-        """By the name in grades.csv, by one that they have had, or by an id on the class list."""
-        students = self.term.students
-        found = [student for student in students.all if name in (student.name, f"'{student.name}")]
-        filed = [a for a in self.term.attempts.get(self.lesson, []) if a.work.folder.startswith(f"{name}/")]
-        found = found or list({students.sender(attempt.upload) for attempt in filed})
-        found = found or [student for student in students.all if name in students.names(student)]
-        found = found or [s for s in students.all if s.person and plain_id(name) in s.person.own_ids]
-        if len(found) != 1:
-            raise Refusal(
-                f"{name} has no attempt, and is not on the class list. Spell the student as grades.csv does, "
-                f"or bring the list up to date: {self.course.folder.command('roster', 'gradebook.csv')}"
-            )
-        return found[0]
+        if student := Names(self.term, self.lesson).find(name):
+            return student
+        raise Refusal(
+            f"{name} has no attempt, and is not on the class list. Spell the student as grades.csv does, "
+            f"or bring the list up to date: {self.course.folder.command('roster', 'gradebook.csv')}"
+        )
 
     def _decisions(self) -> list[Decision]:
         """What was decided for a whole group is not one member's to take back."""

@@ -8,7 +8,7 @@ from ..lms.people import Person, words
 from ..lms.sheet import at
 from ..lms.system import Column, GradebookFile
 from ..term.facts import ClassList
-from ..term.grades import Grade
+from ..term.grades import Grade, as_counted
 from ..term.term import Term
 from .pages import number
 
@@ -52,7 +52,7 @@ def fill(
 ) -> list[str]:
     """Changes the file in memory. Returns what to tell the instructor."""
     by_lesson: dict[str, list[Grade]] = defaultdict(list)
-    for grade in grades:
+    for grade in as_counted(grades):
         by_lesson[grade.lesson].append(grade)
     if lesson and matcher.lesson and lesson != matcher.lesson:
         raise Refusal(f"That file is the worksheet of {matcher.lesson}, and not of {lesson}.")

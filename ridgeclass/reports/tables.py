@@ -5,10 +5,9 @@ import io
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from pathlib import Path
 
 from ..course.folder import ClassFolder, write
-from ..term.grades import Grade, all_questions
+from ..term.grades import Grade, all_questions, as_counted
 from ..term.students import alphabetical
 from .pages import number
 
@@ -16,18 +15,15 @@ COLUMNS = ["student", "lesson", "score", "max_score", "status", "notes", "name",
 
 
 def write_tables(folder: ClassFolder, grades: list[Grade]) -> None:
-    _write_csv(folder.root / "grades.csv", COLUMNS, map(_line, grades))
-    _write_totals(folder, grades)
+    write(folder.root / "grades.csv", as_csv(COLUMNS, map(_line, grades)))
+    _write_totals(folder, as_counted(grades))
     ours = [grade for grade in grades if not grade.by_nbgrader]
     for lesson, group in groupby(ours, lambda grade: grade.lesson):
         rows = list(group)
         questions = all_questions(rows)
         header = ["student", "status", *(f"{q.title} ({q.points:g})" for q in questions), "score"]
-        lines = (
-            [g.student, g.status, *(g.marks[q.id].score if g.has_marks else None for q in questions), g.score]
-            for g in rows
-        )
-        _write_csv(folder.root / "marks" / f"{lesson}.csv", header, lines)
+        lines = ([g.student, g.status, *(g.mark_shown(q.id) for q in questions), g.score] for g in rows)
+        write(folder.root / "marks" / f"{lesson}.csv", as_csv(header, lines))
 
 
 def _write_totals(folder: ClassFolder, grades: list[Grade]) -> None:
@@ -43,7 +39,7 @@ def _write_totals(folder: ClassFolder, grades: list[Grade]) -> None:
         is_final = all(grade.status in ("graded", "missing") for grade in counted)
         total = sum(grade.score or 0 for grade in counted) if is_final else None
         lines.append([student, *map(cells.get, lessons), total, sum(grade.points for grade in counted)])
-    _write_csv(folder.root / "totals.csv", ["student", *lessons, "total", "max_total"], lines)
+    write(folder.root / "totals.csv", as_csv(["student", *lessons, "total", "max_total"], lines))
 
 
 def _line(grade: Grade) -> list[object]:
@@ -59,10 +55,10 @@ def _line(grade: Grade) -> list[object]:
     return [grade.student, grade.lesson, grade.score, grade.points, grade.status, " ".join(notes), *about]
 
 
-def _write_csv(path: Path, header: list[str], rows: Iterable[Sequence[object]]) -> None:
+def as_csv(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([header, *([_cell(value) for value in row] for row in rows)])
-    write(path, text.getvalue())
+    csv.writer(text).writerows([_cell(value) for value in row] for row in (header, *rows))
+    return text.getvalue()
 
 
 def _cell(value: object) -> str:

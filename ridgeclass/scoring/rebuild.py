@@ -87,10 +87,13 @@ def _without_leftovers(lesson: Lesson, cells: list[Cell], earlier_lines: set[str
     """Empty cells, and pieces of our own from a split or another version, are not the student's work."""
     ours = {
         "code": lines(slot.released for slot in lesson.slots if slot.role == "check"),
-        "markdown": lines(slot.released for slot in lesson.slots if slot.role in ("text", "task"))
-        | earlier_lines,
+        "markdown": _text_lines(lesson) | earlier_lines,
     }
     return [cell for cell in cells if cell.slot or cell.images or lines([cell.source]) - ours[cell.kind]]
+
+
+def _text_lines(lesson: Lesson) -> set[str]:
+    return lines(slot.released for slot in lesson.slots if slot.role in ("text", "task"))
 
 
 def _match_by_content(lesson: Lesson, cells: list[Cell], notes: list[Note]) -> None:
@@ -193,8 +196,11 @@ def _restore(
             if typed:  # it may be an answer, which is then found below its test
                 return [ours, Cell("code", "\n".join(statement.code for statement in typed))]
         return [ours]
-    added = cell and cell.source != slot.released and _additions(slot, cell, earlier_lines)
-    if not cell or not added:
+    if not cell or cell.source == slot.released:
+        return [ours]
+    # In another version, our text may have been cut into cells at other places.
+    elsewhere = _text_lines(lesson) if slot.kind == "markdown" else set()
+    if not (added := _additions(slot, cell, earlier_lines | elsewhere)):
         return [ours]
     if slot.role in ("given", "check"):
         text = f"The lesson's copy of {lesson.label(slot)} was used, with your extra lines beside it."

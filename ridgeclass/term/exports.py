@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from .credit import Credit
 from .facts import Exported, Log, Score, Upgraded
-from .grades import Grade
+from .grades import Grade, as_counted
 from .students import Student
 
 Scores = dict[str, list[Score]]  # by lesson, in the order of their export
@@ -33,7 +33,7 @@ def note_excuses(scores: list[Score], credit: Credit, grades: dict[Student, Grad
 
 def changed_scores(grades: list[Grade], before: Scores) -> list[Score]:
     last = {(score.student, lesson): score for lesson, scores in before.items() for score in scores}
-    scores = [as_exported(grade) for grade in grades if grade.score is not None or grade.status == "excused"]
+    scores = [as_exported(g) for g in as_counted(grades) if g.score is not None or g.status == "excused"]
     return [score for score in scores if score != last.get((score.student, score.lesson))]
 
 
@@ -53,6 +53,7 @@ def as_exported(grade: Grade) -> Score:
         {question: mark.score for question, mark in marks.items()},
         grade.penalty,
         grade.by_nbgrader,
+        bool(grade.with_resit),
     )
 
 
@@ -60,7 +61,7 @@ def compare(then: Score, grade: Grade) -> None:
     """Tell the grade if it has fallen, in points or as a share."""
     assert then.score is not None
     grade.attempt_exported = then.attempt == (grade.history.counted.id if grade.history else "")
-    score, points = grade.score, grade.points
+    score, points = grade.counted.score, grade.points
     if score is None or score < then.score or score * then.points < then.score * points - 1e-6:
         outcome = "has no score now" if score is None else f"is now {score:g} of {points:g}"
         grade.fall = (
@@ -85,6 +86,7 @@ def _cause(then: Score, grade: Grade) -> str:
         "the lesson was edited": bool(then.version) and then.version != now.version,
         f"a late penalty of {now.penalty:g} applies": now.penalty > then.penalty,
         "the late rule cannot be applied yet": bool(grade.late_doubt) and grade.score is None,
+        "its resit counts for less now": then.with_resit and (grade.score or 0) < (then.score or 0),
         "other decisions apply to it now": then.decisions not in (None, now.decisions),
     }
     found = [cause for cause, applies in causes.items() if applies]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from .. import lms
 from ..course.folder import digest
@@ -136,6 +136,8 @@ class Decision(Fact):
     attempts: list[str] | None = None  # those that it is about, if it lapses with another
     out_of: float = 0  # the lesson's points when a score was set
     work: Work | None = None  # the notebook to grade instead
+    paper: int = 0  # the number of the Paper that a score is out of
+    marks: dict[str, float] = field(default_factory=dict)  # on that paper, by question, if they were given
 
     def __str__(self) -> str:
         return {
@@ -213,6 +215,27 @@ class LessonVersion(Fact):
 
 
 @dataclass
+class PaperQuestion:
+    id: str  # of its graded cell
+    title: str
+    points: float
+    source: str  # of that cell
+    versions: list[dict[str, Any]]  # the numbers that were drawn for each
+
+
+@dataclass(eq=False)
+class Paper(Fact):
+    """A quiz, as it was made for printing."""
+
+    quiz: str
+    questions: list[PaperQuestion]
+
+    @property
+    def points(self) -> float:
+        return sum(question.points for question in self.questions)
+
+
+@dataclass
 class Score:
     """A score as it was exported, with what is needed to say why it has changed since."""
 
@@ -228,6 +251,7 @@ class Score:
     final: dict[str, float | None] = field(default_factory=dict)
     penalty: float = 0
     by_nbgrader: bool = False
+    with_resit: bool = False
 
 
 @dataclass(eq=False)
@@ -295,6 +319,9 @@ class Log:
         """Those that have not been taken back."""
         undone = {undo.decision for undo in self.all(Undo)}
         return [decision for decision in self.all(Decision) if decision.number not in undone]
+
+    def papers(self, quiz: str) -> list[Paper]:
+        return [paper for paper in self.all(Paper) if paper.quiz == quiz]
 
     @cached_property
     def last_export(self) -> int:

@@ -1,6 +1,6 @@
 """A student's grade in a lesson. It is all that the reports know of the term."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..course.notes import Hold, Note
@@ -43,6 +43,8 @@ class Grade:
     excuse_exported: bool = False  # so an excuse in the LMS is ours to take back
     attempt_exported: bool = False
     by_nbgrader: bool = False  # in an assignment that is not a lesson, of which only the score is known
+    is_resit: bool = False  # so it counts only through the lesson that it replaces
+    with_resit: tuple[Status, float | None] | None = None  # what the lesson counts as, if they sat one
 
     @property
     def student(self) -> str:
@@ -63,9 +65,25 @@ class Grade:
         return bool(self.result.answers) and not doubts
 
     @property
+    def is_on_paper(self) -> bool:
+        return bool(self.set_score and self.set_score.paper and not self.history)
+
+    def mark_shown(self, question: str) -> float | None:
+        return self.marks.get(question, Mark()).score if self.has_marks or self.is_on_paper else None
+
+    @property
+    def counted(self) -> "Grade":
+        """As it stands in the totals and in the LMS."""
+        return replace(self, status=self.with_resit[0], score=self.with_resit[1]) if self.with_resit else self
+
+    @property
     def is_settled(self) -> bool:
         """Whether the instructor has accepted the work, or overruled its score."""
         return bool(self.set_score or (self.history and self.history.is_accepted))
+
+
+def as_counted(grades: list[Grade]) -> list[Grade]:
+    return [grade.counted for grade in grades if not grade.is_resit]
 
 
 def all_questions(grades: list[Grade]) -> list[QuestionResult]:

@@ -4,18 +4,27 @@ from datetime import timedelta
 
 from ..course.lateness import Lateness
 from ..course.notes import WITHDRAWN, Hold, Note, NoteKind
+from ..course.results import QuestionResult, Result
 from . import exports, timing
-from .facts import AnswersOut, Decision, Extension
+from .facts import AnswersOut, Decision, Extension, Paper
 from .grades import Grade
 from .history import History, KeysOut, is_about
+from .marks import Mark
 from .other_assignments import other_grades
+from .resits import count_resit
 from .students import Student, alphabetical
 from .term import Term
 from .typed_ids import check_typed_ids
 
 
 def all_grades(term: Term) -> list[Grade]:
-    grades = [grade for lesson in term.lessons for grade in _Lesson(term, lesson).grades()]
+    by_lesson: dict[str, list[Grade]] = {}
+    for lesson in sorted(term.lessons, key=lambda lesson: lesson not in term.resits):
+        resits = [name for name in by_lesson if name in term.resits and term.resits[name].replaces == lesson]
+        by_lesson[lesson] = _Lesson(term, lesson).grades(
+            [grade for name in resits for grade in by_lesson[name]]
+        )
+    grades = [grade for lesson in term.lessons for grade in by_lesson[lesson]]
     for other in term.other_assignments:
         name = other.name
         grades += other_grades(other, term.credit(name), term.exported.get(name, []), name in term.optional)
@@ -27,16 +36,20 @@ class _Lesson:
 
     def __init__(self, term: Term, name: str):
         self.term, self.name, self.credit, self.outline = term, name, term.credits[name], term.outline(name)
+        self.papers = {paper.number: paper for paper in term.log.papers(name)}
+        if paper := term.paper_sat(name):
+            self.outline = self._outline_of(paper)
         self.worksheets = [sheet for sheet in term.log.lists if sheet.lesson == name]
         out = next((out for out in term.log.all(AnswersOut) if out.lesson == name), None)
         self.keys_out = KeysOut(out, term.attempts.get(name, [])) if out else None
         granted = [fact for fact in term.log.all(Extension) if fact.lesson == name]
         self.extensions = {term.students.of(fact.student): fact.seconds for fact in granted}
 
-    def grades(self) -> list[Grade]:
+    def grades(self, resits: list[Grade]) -> list[Grade]:
         term, credit = self.term, self.credit
         before = exports.by_student(term.exported.get(self.name, []), credit)
-        students = {*credit.uploads, *credit.decided, *before, *term.students.expected} - credit.groups.keys()
+        students = {*credit.uploads, *credit.decided, *before, *term.students.expected}
+        students = (students | {resit.who for resit in resits}) - credit.groups.keys()
         grades = {student: self._grade(student) for student in students}
         for group, members in credit.groups.items():
             shared = self._grade(group)
@@ -48,6 +61,9 @@ class _Lesson:
                     grade.group = shared
                     grade.notes.append(Note("partner", f"This is the work of {group.name}."))
         self._hold_namesakes(grades)
+        for resit in resits:
+            if resit.who in grades:
+                count_resit(grades[resit.who], resit, term.resits[resit.lesson])
         for student, then in before.items():
             if student in grades:
                 exports.compare(then, grades[student])
@@ -57,9 +73,11 @@ class _Lesson:
         check_typed_ids(ordered, term.students)
         # Work that came along early does not make a lesson due.
         is_early = {attempt.came_along for attempt in term.attempts.get(self.name, [])} == {True}
-        nobody_is_missing = self.name in term.optional or is_early
+        nobody_is_missing = self.name in term.optional or self.name in term.resits or is_early
         return [
-            g for g in ordered if g.status != "missing" or g.fall or not (nobody_is_missing or g.who.dropped)
+            grade
+            for grade in ordered
+            if grade.counted.status != "missing" or grade.fall or not (nobody_is_missing or grade.who.dropped)
         ]
 
     def _grade(self, student: Student) -> Grade:
@@ -67,6 +85,7 @@ class _Lesson:
         history = credit.uploads[sender] if sender else None
         team, decided = credit.team(student), credit.decisions_on(student)
         grade = Grade(student, self.name, self.outline, history, handle=credit.handle(student))
+        grade.is_resit = self.name in self.term.resits
         grade.upload, grade.team = credit.uploads.get(student), sorted(member.name for member in team)
         grade.unlisted = bool(self.term.students.roster) and not any(member.listed for member in team)
         grade.decisions = [decision for decision in decided if is_about(decision, history)]
@@ -105,6 +124,8 @@ class _Lesson:
     def _overrule(self, grade: Grade, decision: Decision) -> None:
         if decision.kind == "excuse":
             grade.status, grade.score, grade.holds = "excused", None, []
+        elif decision.paper:
+            self._mark_paper(grade, decision, self.papers[decision.paper])
         elif decision.out_of == grade.points:
             grade.status, grade.score, grade.holds = "graded", decision.amount, []
             marked = self.term.marks.given(grade.history) if grade.history else []
@@ -114,6 +135,18 @@ class _Lesson:
         else:
             text = f"A score of {decision.amount:g} was set when the lesson had {decision.out_of:g} points."
             _hold(grade, Hold("maximum_changed", f"{text} Settle it again."))
+
+    def _mark_paper(self, grade: Grade, decision: Decision, paper: Paper) -> None:
+        """It is out of what the paper was, unless they also sent a notebook, whose points it is scaled to."""
+        if not grade.history:
+            grade.result = self._outline_of(paper)
+            grade.marks = {question: Mark(manual=mark) for question, mark in decision.marks.items()}
+        score = round(decision.amount * grade.points / paper.points, 4)
+        grade.status, grade.score, grade.holds = "graded", score, []
+
+    def _outline_of(self, paper: Paper) -> Result:
+        questions = [QuestionResult(q.id, q.title, q.points, True, False, []) for q in paper.questions]
+        return Result(self.outline.title, questions)
 
     def _count_lateness(self, grade: Grade, history: History) -> None:
         rule, due = self.term.rule, self.term.due.get(self.name)
@@ -166,6 +199,10 @@ class _Lesson:
             )
             whose = " The score is for a partner's notebook." if is_theirs else ""
             return "partner", f"Worked with {partner[0].name}.{whose}" if partner else ""
+        if decision.paper:
+            questions = [q for q in self.papers[decision.paper].questions if q.id in decision.marks]
+            marks = "".join(f"\n{q.title}: {decision.marks[q.id]:g} of {q.points:g}." for q in questions)
+            return "score_set", f"Marked on paper: {decision.amount:g} of {decision.out_of:g}.{marks}"
         if decision.kind == "score":
             return "score_set", "The instructor set this score."
         return "adjusted", {

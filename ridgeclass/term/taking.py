@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..course.marking import Entry
-from .facts import Line, Marked, Shared
+from .facts import Fact, Line, Marked, Shared
 from .history import History
 from .marks import scaled
 from .term import Term
@@ -14,7 +14,7 @@ from .term import Term
 
 @dataclass
 class Taken:
-    facts: list[Marked] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
     new: int = 0
     same: int = 0
     changes: list[str] = field(default_factory=list)

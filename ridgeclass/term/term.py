@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from ..course.folder import Quiz
 from ..course.lateness import LateRule
 from ..course.results import Result
 from ..lms.people import plain_id
 from . import exports
 from .attempts import Attempt, attempts_in, latest
 from .credit import Credit
-from .facts import AnswersOut, ClassList, Decision, Handle, Log, Marked, Work
+from .facts import AnswersOut, ClassList, Decision, Handle, Log, Marked, Paper, Work
 from .marks import Marks
 from .other_assignments import OtherAssignment
 from .students import Students
@@ -28,9 +29,9 @@ class Term:
     optional: Collection[str] = ()
     others: Collection[str] = ()  # students whom only nbgrader's gradebook knows
     other_assignments: Sequence[OtherAssignment] = ()
-    left_to_nbgrader: Collection[
-        str
-    ] = ()  # work that was taken in for these no longer counts, unless it has marks
+    # Work that was taken in for these no longer counts, unless it has marks.
+    left_to_nbgrader: Collection[str] = ()
+    resits: Mapping[str, Quiz] = field(default_factory=dict)
 
     @cached_property
     def attempts(self) -> dict[str, list[Attempt]]:
@@ -52,10 +53,11 @@ class Term:
 
     @cached_property
     def lessons(self) -> list[str]:
-        """Those in which anyone has work or a score."""
+        """Those in which, or in whose resit, anyone has work or a score."""
         scored = {decision.lesson for decision in self.log.decisions if decision.kind == "score"}
         exported = {name for name, scores in self.exported.items() if not scores[-1].by_nbgrader}
-        return sorted({*self.attempts, *scored, *exported})
+        found = {*self.attempts, *scored, *exported}
+        return sorted(found | {quiz.replaces for name, quiz in self.resits.items() if name in found})
 
     @cached_property
     def exported(self) -> exports.Scores:
@@ -90,6 +92,12 @@ class Term:
             works += [latest(own, self.rule)[0].work for own in by_sender.values()]
             works += [attempt.work for attempt in attempts if attempt.work.run in marked]
         return works + [d.work for d in self.log.all(Decision) if d.work and d.work.run in marked]
+
+    def paper_sat(self, lesson: str) -> Paper | None:
+        """The paper that a student with no notebook would have sat: none, if the class has only sent notebooks."""
+        marked = [d.paper for d in self.log.decisions if d.lesson == lesson and d.paper]
+        papers = [paper for paper in self.log.papers(lesson) if not marked or paper.number == marked[-1]]
+        return papers[-1] if papers and (marked or lesson not in self.attempts) else None
 
     def shows_answers(self, lesson: str) -> bool:
         return next((out.shown for out in reversed(self.log.all(AnswersOut)) if out.lesson == lesson), False)

@@ -14,6 +14,8 @@ def ready() -> Notice:
     """List each graded question as answered, unreadable or missing."""
     if lesson.contents is None:
         return lesson.NOT_SET_UP
+    if not (lesson.contents.checks or lesson.contents.written):
+        return Notice(prose("In the copy that `ridgelib handout` makes, this lists each graded question."))
     answers = Namespace(sys._getframe(1).f_globals)
     questions = [question_in(source) for source in lesson.contents.checks]
     rows = [_row(question, question.verdicts(answers)) for question in questions]

@@ -34,9 +34,10 @@ class Contents:
 contents: Contents | None = None
 
 
-def set_up(encoded: str) -> None:
+def set_up(encoded: str = "") -> None:
+    """The instructor's copy has nothing to set up: its practices stand in it whole."""
     global contents
-    contents = Contents.decoded(encoded)
+    contents = Contents.decoded(encoded) if encoded else Contents([], [], 0)
 
 
 def practice(number: int, draw: int = 0) -> Check | Notice:

@@ -13,10 +13,9 @@ import zipfile
 import nbformat
 import pytest
 
-from ridgeclass.authoring.handout import handout
 from ridgeclass.authoring.simulate import parts
 from ridgeclass.course import Refusal
-from ridgeclass.course.folder import ClassFolder, package_files
+from ridgeclass.course.folder import package_files
 from ridgeclass.gradebook import database
 
 from .. import tiny
@@ -34,7 +33,8 @@ def test_the_handout_works_alone_and_holds_nothing_secret(fresh_class, tmp_path)
     ):
         (lesson / stray).parent.mkdir(parents=True, exist_ok=True)
         (lesson / stray).write_text("1")
-    archive = zipfile.ZipFile(handout(ClassFolder(root), [], list)[0])
+    command("handout", root)
+    archive = zipfile.ZipFile(root / "handout.zip")
     names = [name.removeprefix("ridge-course/") for name in archive.namelist()]
     assert {name for name in names if not name.startswith("ridgelib/")} == {
         *(f"{name}.ipynb" for name in LESSONS),

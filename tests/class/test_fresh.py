@@ -7,9 +7,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from ridgeclass.authoring import new_class
-from ridgeclass.authoring.cells import write_cells
-from ridgeclass.authoring.check_source import redraw
 from ridgeclass.authoring.draws import draws, keys, unfit
+from ridgeclass.authoring.fresh import edition_of, freshened
 from ridgeclass.authoring.lesson_checks import faults, refuse_malformed, refuse_unfit_for_students
 from ridgeclass.authoring.student_copy import as_file, load_lesson
 from ridgeclass.course import Refusal
@@ -18,7 +17,7 @@ from ridgeclass.scoring.cells_to_run import cells_to_run
 from ridgelib.answers.question import question_in
 
 from .. import tiny
-from ..courses import LESSONS, Course, command
+from ..courses import LESSONS, Course, command, write_cells
 
 SVD = "02-svd-shrinkage"
 SQUARE = """\
@@ -105,13 +104,17 @@ def test_unfit_draws_are_rejected():
         8,
         9,
     ]
-    with pytest.raises(Refusal, match="no other numbers"):
-        redraw(check(SQUARE.replace("0, 10", "0, 3")), "s", "e")
+
+
+def test_a_question_with_no_other_numbers_says_so(tmp_path):
+    lesson, said = freshened(written(tmp_path, SQUARE.replace("0, 10", "0, 3")), "s")
+    assert lesson.questions["q"].numbers == {"d": 7} and "Widen its `vary`" in said[0]
 
 
 def test_grading_reads_what_was_measured_and_runs_no_experiment(tmp_path):
-    source = written(tmp_path, MEASURED).slots[-1].master
-    for cell, wanted in [(source, {"5.5"}), (redraw(source, "s", "e"), {"3.5", "7.5"})]:
+    lesson = written(tmp_path, MEASURED)
+    for each, wanted in [(lesson, {"5.5"}), (freshened(lesson, "s")[0], {"3.5", "7.5"})]:
+        cell = each.slots[-1].master
         assert keys(question_in(cell.replace("len(word)", "1 / 0")))["x"].text in wanted
 
 
@@ -128,7 +131,7 @@ def test_a_fresh_class(tmp_path, monkeypatch, launcher):
     assert list(faults(lesson, launcher)) == [] and lesson.ids == public.ids
     assert "a-secret-seed" not in lesson.path.read_text(encoding="utf-8")
     checks = [slot for slot in lesson.graded if slot.role == "check"]
-    assert {question_in(slot.released).edition for slot in checks} == {new_class.edition_of("a-secret-seed")}
+    assert {question_in(slot.released).edition for slot in checks} == {edition_of("a-secret-seed")}
     assert {question.edition for question in public.questions.values()} == {""}
     own = [found.questions["l02-q9-check"] for found in (lesson, public)]
     assert any(own[0].givens(typed) != own[1].givens(typed) for typed in "abc")
@@ -151,14 +154,14 @@ def test_practice_is_out_of_sight_and_is_not_run_by_the_grader():
     assert lesson.practice_for["d not squared"] == "Practice 2"
 
 
-@pytest.mark.parametrize("step", ["freshen", "write"])
+@pytest.mark.parametrize("step", ["save", "write"])
 def test_a_class_that_was_not_finished_is_no_class_and_can_be_made_again(tmp_path, monkeypatch, step):
     tiny.write_lesson(tmp_path / "shipped")
     monkeypatch.setattr(new_class, "shipped_solutions", lambda: tmp_path / "shipped")
     root, real = tmp_path / "class", getattr(new_class, step)
 
-    def killed(first, second):
-        if step == "freshen" or first.name == "ridgelib.toml":
+    def killed(first, second=None):
+        if step == "save" or first.name == "ridgelib.toml":
             raise SystemExit
         real(first, second)
 

@@ -7,7 +7,6 @@ import nbformat
 from nbformat.v4 import new_code_cell
 from typer.testing import CliRunner
 
-from ridgeclass.authoring.cells import write_cells
 from ridgeclass.authoring.demo import write_download
 from ridgeclass.authoring.lesson_checks import faults
 from ridgeclass.authoring.student_copy import load_lesson
@@ -15,7 +14,7 @@ from ridgeclass.cli import app
 from ridgeclass.course.folder import ClassFolder
 
 from .. import tiny
-from ..courses import GRADED, LESSONS, ROOT, Course, command
+from ..courses import GRADED, LESSONS, ROOT, Course, command, write_cells
 
 
 def blocks(page, language):

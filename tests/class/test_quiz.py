@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from ridgeclass.authoring.new_class import freshen
+from ridgeclass.authoring.fresh import freshened
+from ridgeclass.authoring.layout import save
 from ridgeclass.authoring.student_copy import load_lesson
 from ridgeclass.course import Refusal
 from ridgeclass.course.lesson import full_name
@@ -15,6 +16,10 @@ from .. import tiny
 from ..courses import LESSONS, command
 
 PUBLIC = LESSONS["02-svd-shrinkage"]
+
+
+def freshen(lesson, seed):
+    return save(freshened(lesson, seed)[0])
 
 
 @pytest.fixture
@@ -44,7 +49,7 @@ def test_a_notebook_of_another_class_is_held_and_never_marked(course, lesson, tm
 
 def test_a_quiz_has_other_numbers_and_is_graded_apart_from_its_lesson(course, lesson):
     said = command("quiz", course.root, "resit", "02:5", "2:1", "02:9", "02:8", "02:7")
-    assert "Question 4 · Ridge from the SVD is not on the printed pages" in said
+    assert "Question 4 · Ridge from the SVD is not on the paper" in said
     command("handout", course.root, "resit")
     quiz = load_lesson(course.root / "source" / "resit")
     assert [re.match(r"Question \d", q.title)[0] for q in quiz.questions.values()] == [
@@ -99,7 +104,7 @@ def test_a_quiz_is_no_lesson_until_its_pages_are_made(course, monkeypatch):
     killed = course.root.with_name("killed")
     with monkeypatch.context() as patch:  # the copy is what a kill at that moment would leave
         patch.setattr(
-            "ridgeclass.authoring.paper.write",
+            "ridgeclass.pipeline.quizzes.write",
             lambda *_: killed.exists() or shutil.copytree(course.root, killed),
         )
         command("quiz", course.root, "room", "02:4")

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from ridgeclass.authoring.cells import write_cells
 from ridgeclass.authoring.student_copy import load_lesson
 from ridgeclass.course.notebook import read_notebook
 from ridgeclass.course.packaging import STAMP, WRITE_HERE
@@ -13,7 +12,7 @@ from ridgeclass.course.versions import Version, Versions
 from ridgeclass.scoring.marks import score
 
 from .. import tiny
-from ..courses import LESSONS
+from ..courses import LESSONS, write_cells
 from ..tiny import at, both, retype, strip_labels
 
 OTHER_NUMBERS = ("question a, with d = 5", "question a, with d = 2", '"5/6"', '"4/9"', "25 / 30", "4 / 9")

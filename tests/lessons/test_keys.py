@@ -8,11 +8,11 @@ import pytest
 import sympy as sp
 
 from ridgeclass.authoring.cells import answer_cell
-from ridgeclass.authoring.check_source import own_numbers_cell, redraw
-from ridgeclass.authoring.draws import coincidences, draws, keys, varies
-from ridgeclass.authoring.new_class import edition_of
-from ridgeclass.authoring.student_copy import SET_UP
-from ridgelib.answers.lesson import Contents
+from ridgeclass.authoring.check_source import on_numbers, own_numbers_cell
+from ridgeclass.authoring.contents import contents
+from ridgeclass.authoring.draws import coincidences, keys, varies
+from ridgeclass.authoring.fresh import edition_of
+from ridgeclass.authoring.met import unmet
 from ridgelib.answers.namespace import Namespace
 from ridgelib.answers.own import as_fractions, draw
 from ridgelib.answers.question import question_in
@@ -34,17 +34,14 @@ def derivations(name):
 def fresh(name, check):
     """The different draws that the seeds give."""
     question, practices = LESSONS[name].questions[check], list(LESSONS[name].practices.values())
-    found = (next(draws(question, seed, [question], practices)) for seed in SEEDS if varies(question))
+    found = (unmet(question, seed, [question], practices) for seed in SEEDS if varies(question))
     return list({repr(drawn.numbers): drawn for drawn in found}.values())
 
 
 @cache
 def practised(name):
     """Each practice, with the other draws of it that students are given."""
-    [cell] = [slot.master for slot in LESSONS[name].slots if slot.master.startswith(SET_UP)]
-    shipped = zip(
-        LESSONS[name].practices.values(), Contents.decoded(cell.split('"')[1]).practices, strict=True
-    )
+    shipped = zip(LESSONS[name].practices.values(), contents(LESSONS[name]).practices, strict=True)
     return [(practice, [practice.on(numbers) for numbers in others]) for practice, (_, others) in shipped]
 
 
@@ -133,7 +130,8 @@ def test_at_least_fifty_points_for_fixed_answers_need_another_answer_in_a_fresh_
         for check, question in lesson.questions.items():
             if varies(question) and not question.pools:
                 cell = next(slot.master for slot in lesson.slots if slot.id == check)
-                drawn = keys(question_in(redraw(cell, f"a seed/{check}", "e", apart_from=practices)))
+                numbers = unmet(question, f"a seed/{check}", [question], practices).numbers
+                drawn = keys(question_in(on_numbers(cell, numbers, "e")))
                 for (name, public), key in zip(keys(question).items(), drawn.values(), strict=True):
                     if question.forms[name].kind != "truth" and not agree(public, key):  # that may stay
                         changed += question.parts[name].points

@@ -7,9 +7,10 @@ import pytest
 from nbclient import NotebookClient
 from nbformat import reads
 
-from ridgeclass.authoring.cells import write_cells
 from ridgeclass.authoring.draws import coincidences
+from ridgeclass.authoring.layout import save
 from ridgeclass.authoring.lesson_checks import faults
+from ridgeclass.authoring.preparing import prepared
 from ridgeclass.authoring.simulate import commit, parts
 from ridgeclass.authoring.student_copy import as_file, load_lesson
 from ridgeclass.course.packaging import WRITE_HERE
@@ -36,7 +37,7 @@ def practices(lesson):
 
 @each_lesson
 def test_student_copy_is_not_stale(lesson, tmp_path):
-    written = write_cells(load_lesson(shutil.copytree(lesson.folder, tmp_path / lesson.name)))
+    written = save(prepared(load_lesson(shutil.copytree(lesson.folder, tmp_path / lesson.name)))[0])
     assert written.path.read_bytes() == lesson.path.read_bytes(), "run: make notebooks"
     committed = ROOT / "notebooks" / lesson.name / f"{lesson.name}.ipynb"
     assert committed.read_text(encoding="utf-8") == as_file(lesson).decode(), "run: make notebooks"
@@ -89,13 +90,12 @@ def test_lesson_supports_a_student_working_alone(lesson):
 
 
 @each_lesson
-def test_advice_names_real_sections(lesson):
-    headings = set(
-        re.findall(r"(?m)^#+ (.+)", "\n".join(s.released for s in lesson.slots if s.role == "text"))
-    )
-    for question in [*lesson.questions.values(), *(practice for _, practice in practices(lesson))]:
-        named = {mistake.reread for mistake in question.slips}
-        assert (named | {question.reread}) - {""} <= headings
+def test_a_master_holds_what_its_author_wrote(lesson):
+    assert not re.search(r"[\w+/]{80}", lesson.path.read_text(encoding="utf-8"))
+    for role, cell in zip(lesson.roles, lesson.master["cells"], strict=True):
+        assert role != "text" or "\n## " not in cell["source"]
+        if re.search(r"(?m)^### (Question|Practice) ", cell["source"]):
+            assert cell["source"].startswith("### ") and cell["metadata"]["tags"] == ["generated"]
 
 
 def test_answer_names_are_unique_across_lessons():

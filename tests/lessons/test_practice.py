@@ -11,7 +11,7 @@ from unittest.mock import patch
 import pytest
 
 from ridgeclass.authoring.draws import keys
-from ridgeclass.authoring.student_copy import SET_UP, load_lessons
+from ridgeclass.authoring.student_copy import handed_out_cells, load_lessons
 from ridgelib.answers import lesson as in_notebook
 from ridgelib.answers.question import question_in
 
@@ -27,7 +27,7 @@ def restarted(monkeypatch):
 
 def set_up(lesson):
     """Run the lesson's folded cell. Gives each practice's draws, from draw 0 until they have come round."""
-    exec(next(slot.released for slot in lesson.slots if slot.master.startswith(SET_UP)), {})
+    exec(next(cell["source"] for cell in handed_out_cells(lesson) if "set_up(" in cell["source"]), {})
     found = []
     for source, others in in_notebook.contents.practices:
         practice = question_in(source)

@@ -1,0 +1,41 @@
+"""Bring a master in line with what its author wrote: generated cells, numbering, and the class's numbers."""
+
+from collections.abc import Mapping
+
+from ..course.folder import ClassFolder
+from ..course.lesson import Lesson
+from ..term.facts import LessonVersion, Log
+from .cells import with_generated_cells
+from .fresh import freshened, seed_of
+from .met import Met
+from .numbering import renumbered
+from .structure import refuse_broken
+
+
+def prepared(lesson: Lesson) -> tuple[Lesson, list[str]]:
+    """The lesson, not yet saved, and what to tell its author."""
+    if lesson.is_plain:
+        return lesson, []
+    lesson = with_generated_cells(lesson)
+    refuse_broken(lesson)
+    lesson, changes = renumbered(lesson)
+    if not changes:
+        return lesson, []
+    return with_generated_cells(lesson), [f"Renumbered, with every reference: {'; '.join(changes)}."]
+
+
+class OwnNumbers:
+    """Gives a class's numbers to the questions that have been added or copied into it."""
+
+    def __init__(self, folder: ClassFolder, lessons: Mapping[str, Lesson], log: Log):
+        self.seed, self.quizzes, self.log = seed_of(folder.root), folder.settings.quizzes, log
+        self.met = Met(lessons, log)
+
+    def given_to(self, lesson: Lesson) -> tuple[Lesson, list[str]]:
+        if lesson.is_plain or not self.seed:
+            return lesson, []
+        facts = [fact for fact in self.log.all(LessonVersion) if fact.lesson == lesson.name]
+        handed_out = [lesson.with_master(fact.master) for fact in facts if fact.handed_out]
+        if lesson.name in self.quizzes:
+            return freshened(lesson, f"{self.seed}/{lesson.name}", lambda: self.met.everything, handed_out)
+        return freshened(lesson, self.seed, lambda: self.met.graded, handed_out)
