@@ -4,7 +4,7 @@ import sys
 
 from . import lesson
 from .namespace import Namespace
-from .question import RUN_ABOVE, Question, question_in
+from .question import PLACES, RUN_ABOVE, Question, question_in
 from .verdicts import STATES, Notice, Verdict, prose
 
 REMARK = '\n<span style="display:inline-block;box-sizing:border-box;width:100%;padding-left:2em">{}</span>'
@@ -25,7 +25,8 @@ def ready() -> Notice:
         rows.append(
             f"✎ <b>{others} written answers, tasks or tests</b> cannot be seen from here. Check each."
         )
-    note = "<small>“Answered” means that the form is fine, not that the answer is right.</small>"
+    rule = f" {PLACES}" if any(question.asks_for_numbers for question in questions) else ""
+    note = f"<small>“Answered” means that the form is fine, not that the answer is right.{rule}</small>"
     return Notice("<br>".join(["<b>Ready to hand in?</b>", *rows, note]))
 
 

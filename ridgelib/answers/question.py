@@ -23,6 +23,8 @@ RUN_ABOVE = (
     "Select this cell, choose Run → Run All Above Selected Cell (in Colab, Runtime → Run before), "
     "and run it again."
 )
+# Only the key tells an exact 0.36 from a rounded one, so this is said as a rule, and never of an answer.
+PLACES = "A decimal that is not exact needs four places."
 
 
 class Question(Definition):
@@ -121,6 +123,10 @@ class Question(Definition):
         return forms | {"student_id": ID} if self.pools else forms
 
     @property
+    def asks_for_numbers(self) -> bool:
+        return any(form.is_numeric for form in self.forms.values())
+
+    @property
     def points(self) -> float:
         return sum(part.points for part in self.parts.values())
 
@@ -209,7 +215,8 @@ class Question(Definition):
     def footer(self) -> str:
         if all(part.key is not None for part in self.parts.values()):
             return ""
-        return "<small>Graded question: whether your answers are right has not been checked.</small>"
+        rule = f" {PLACES}" if self.asks_for_numbers else ""
+        return f"<small>Graded question: whether your answers are right has not been checked.{rule}</small>"
 
     def _ask(self, name: str, points: float, form: Form) -> None:
         self.parts[name] = ValuePart(name, points, form=form)

@@ -116,7 +116,7 @@ def test_what_is_said_after_cells_have_failed_or_changed():
     assert "eigen_factor: Its code did not finish. SyntaxError: unmatched ')' (line 1)" in listed
     assert "Read as" not in shown["l02-q4-check"] and "Missing" not in listed
     assert "Read as: 7.5" in shown["l02-q1-check"] and "Unreadable: retained." in listed
-    assert shown["l02-q1-check"].count("If this is rounded") == 1
+    assert shown["l02-q1-check"].count("needs four places") == listed.count("needs four places") == 1
 
 
 def test_a_renamed_answer_is_missing_and_a_practice_shows_no_old_value():

@@ -1,6 +1,7 @@
 """What a student is told while working: by checks, by practice on new numbers, and by the last cell."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -37,25 +38,14 @@ def check_question_1(run):
     return run(SLOTS["l02-q1-check"].released, "check.result()")
 
 
-@pytest.mark.parametrize(
-    ("code", "warned"),
-    [
-        ("retained = 7 / 4", False),
-        ("retained = 0.8333", False),
-        ("retained = 1.75", False),
-        ("retained = 0.6", False),
-        ("retained = 0.35", False),
-        ("retained = '1.7'", False),
-        ("retained = 0.83", True),
-        ("retained = 0.833", True),
-        ("retained = '1.67'", True),
-        ("retained = round(5 / 6, 2)", True),
-        ("s = 0.83\nretained = s", True),
-    ],
-)
-def test_only_a_decimal_that_could_be_rounded_is_warned_of(run, code, warned):
-    run(code)
-    assert ("four places" in check_question_1(run)) == warned
+@pytest.mark.parametrize("typed", ["0.36", "0.192", "1.75", "0.83", "'1.67'", "7 / 4"])
+def test_the_rule_on_places_is_said_once_and_of_no_answer(run, typed):
+    run(SLOTS["l02-title-set-up"].released)
+    run(f"retained = ols_coord = {typed}")
+    for page in (check_question_1(run), run("", "ready()")):
+        answers, _, small_print = page.partition("<small>")
+        assert not re.search("round|places", answers) and small_print.count("four places") == 1
+    assert "places" not in run(SLOTS["l02-q7-check"].released, "check.result()")
 
 
 @pytest.mark.parametrize(
