@@ -8,7 +8,7 @@ from .calls import Outcome, call, quiet
 from .errors import CellError, by_statement
 from .forms import Form, Reading
 from .reading import read
-from .statements import Statement, sets
+from .statements import Statement, behind, parse, sets
 
 
 class Answers(Protocol):
@@ -35,6 +35,14 @@ class FailedCell:
                     if error:
                         copy.pop(target, None)
         return self.results.get(name, ...)
+
+    def loses(self, name: str, is_set_elsewhere: bool) -> bool:
+        """Whether the name's own line fails, or is not reached and has no stand-in. Nothing is run."""
+
+        def unreached(statement: Statement) -> CellError | None:
+            return None if is_set_elsewhere and parse(statement.code) else self.error
+
+        return any(error and name in s.sets for s, error in by_statement(self.source, self.error, unreached))
 
 
 failed_cells: dict[str, FailedCell] = {}  # by their code
@@ -92,6 +100,25 @@ class Namespace:
             return next(
                 (cell for cell in reversed(self.history()) if name in cell and name in sets(cell)), ""
             )
+
+    def failed_helper(self, name: str) -> str:
+        """What to say if the answer was worked from a variable that another cell now fails to set."""
+        if not failed_cells:
+            return ""
+        history, latest = self.history(), [sources[-1] for sources in sources_by_id.values()]
+        edited = {old: new[-1] for new in sources_by_id.values() for old in new if old not in latest}
+        working = set(history) - edited.keys() - failed_cells.keys()
+        with quiet():
+            steps = behind(name, history)
+            used = {helper for _, statement in steps for helper in statement.reads}
+            for position, statement in steps:
+                source = edited.get(history[position], history[position])
+                if source not in failed_cells or source == history[steps[0][0]]:
+                    continue  # the answer's own cell speaks for itself
+                for helper in sorted(statement.sets & used):
+                    if failed_cells[source].loses(helper, any(helper in sets(cell) for cell in working)):
+                        return f"It uses `{helper}`, whose cell did not finish. {failed_cells[source].error.text}"
+        return ""
 
     def _answer(self, name: str) -> Any:
         if not (failed_cells or sources_by_id):

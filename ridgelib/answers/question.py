@@ -150,6 +150,8 @@ class Question(Definition):
         numeric = [name for name, form in self.forms.items() if form.is_numeric]
         verdicts = []
         for verdict in self.mark(answers):
+            if verdict.state == "unchecked" and (problem := answers.failed_helper(verdict.part)):
+                verdict = self.parts[verdict.part].unread(problem)
             cell = answers.cell_that_set(verdict.part)
             verdicts.append(wiped_out(advised(verdict, cell) if verdict.part in numeric else verdict, cell))
         return verdicts

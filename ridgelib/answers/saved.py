@@ -29,7 +29,8 @@ def value(name: str, answers: Namespace, form: Form) -> dict[str, Any]:
         text = ", ".join(
             str(v) if exact and v.denominator < 2**40 else repr(float(v)) for v, exact in entries
         )
-    return {"ok": not reading.problem, "text": "" if reading.problem else text} | _code(name, answers)
+    is_usable = not (reading.problem or answers.failed_helper(name))
+    return {"ok": is_usable, "text": text if is_usable else ""} | _code(name, answers)
 
 
 def function(part: FunctionPart, verdict: Verdict, answers: Namespace) -> dict[str, Any]:

@@ -134,6 +134,66 @@ def test_a_renamed_answer_is_missing_and_a_practice_shows_no_old_value():
     assert "ZeroDivisionError" in check and "0.123" not in check
 
 
+def with_a_helper(tries, answer="eigen_factor = s", question="l02-q4", rerun=True, has_ids=True):
+    """A cell of the student's own holds each of `tries` in turn. Gives the check, the list and the result."""
+    lesson = LESSONS["02-svd-shrinkage"]
+    notebook = json.loads(Student("id1").notebook(lesson))
+    cells, own = notebook["cells"], at(notebook["cells"], question)
+    cells.insert(own, {"cell_type": "code", "id": "own", "metadata": {}, "source": "", "outputs": []})
+    set_up, ready = (
+        [i for i, c in enumerate(cells) if f"\n{w}(" in f"\n{c['source']}"] for w in ("set_up", "ready")
+    )
+    imports = next(i for i, cell in enumerate(cells) if "import numpy" in cell["source"])
+    steps = [*set_up, imports, (own, tries[0]), (own + 1, answer), *((own, code) for code in tries[1:])]
+    steps += [own + 1] * rerun + [own + 2, *ready]
+    for cell in () if has_ids else cells:
+        del cell["id"]
+    data = execute(json.dumps(notebook), order=lambda _: steps)
+    cells = json.loads(data)["cells"]
+    return text(cells[own + 2]), text(cells[ready[0]]), data
+
+
+@pytest.mark.parametrize(
+    ("tries", "options", "error"),
+    [
+        (["s = 0.45", "s = 5/11)"], {}, "SyntaxError: unmatched ')' (line 1)"),
+        (["s = 0.45", "s = 5/11)"], {"has_ids": False}, "SyntaxError"),  # as in Colab
+        (["s = 0.45", "s = 5/11)"], {"rerun": False}, "SyntaxError"),  # Run All stops at an error
+        (
+            ["s = 0.45", "t = 1/0\ns = 5/11"],
+            {"answer": "half = s/2\neigen_factor = 2*half"},
+            "ZeroDivisionError",
+        ),
+        (
+            ["s = 0.45", "s = 1/0"],
+            {"question": "l02-q8", "answer": "def ridge_by_svd(X, y, lam):\n    return s * X.T @ y"},
+            "ZeroDivisionError",
+        ),
+    ],
+)
+def test_an_answer_from_a_helper_that_now_fails_is_not_called_fine(launcher, tries, options, error):
+    check, listed, data = with_a_helper(tries, **options)
+    said = f"It uses s, whose cell did not finish. {error}"
+    assert said in check and said in listed and "Read as" not in check
+    result, _ = score(AsGiven(LESSONS["02-svd-shrinkage"]), read_notebook(data).cells, launcher)
+    [lost] = [v for question in result.questions for v in question.verdicts if v.state != "right"]
+    assert "NameError" in lost.message and f"{lost.part}: {said}" in listed and not result.holds
+
+
+@pytest.mark.parametrize(
+    ("tries", "answer"),
+    [
+        (["s = 0.45", "s = 5/11)", "s = 0.45"], "eigen_factor = s"),
+        (["s = 0.45\n1/0"], "eigen_factor = s"),
+        (["s = 0.45", "s = 5/11)"], "s = 0.45\neigen_factor = s"),
+        (["import numpy as np\n5/11)"], "eigen_factor = np.abs(0.45)"),
+    ],
+)
+def test_a_failure_that_the_answer_does_not_rest_on_is_not_held_against_it(tries, answer):
+    check, listed, _ = with_a_helper(tries, answer)
+    assert "The form is fine. Read as: 0.45" in check and "It uses" not in listed
+
+
 def test_a_deprecated_call_is_named_before_handing_in():
     code = (
         "import warnings\ndef top_overlap(first, second, k):\n"
