@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
@@ -24,6 +24,7 @@ class Change:
 
     item: Item
     was: Item | None = None  # the lesson's item that it replaces
+    earlier: list[Item] = field(default_factory=list, compare=False)  # its other forms, the latest first
     place: str = field(default="", compare=False)
 
     def __str__(self) -> str:
@@ -110,11 +111,25 @@ def _changes(
             )
             continue
         for each in saved:
-            change = Change(each.item.scaled(scale), each.was and each.was.scaled(scale), file)
+            earlier = [form.scaled(scale) for form in each.earlier]
+            change = Change(each.item.scaled(scale), each.was and each.was.scaled(scale), earlier, file)
             if change not in found[lesson, cell]:
                 found[lesson, cell].append(change)
-    # Items with a minus come first, so that one with a plus never stands alone in a new rubric.
-    return {key: sorted(changes, key=lambda c: c.item.points > 0) for key, changes in found.items()}, unread
+    for (lesson, cell), changes in found.items():
+        model = lesson.slots[lesson.ids.index(cell)].model
+        changes[:] = [_against(model, change, changes) for change in changes]
+        # Items with a minus come first, so that one with a plus never stands alone in a new rubric.
+        changes.sort(key=lambda change: change.item.points > 0)
+    return found, unread
+
+
+def _against(model: str, change: Change, changes: list[Change]) -> Change:
+    """The lesson may have kept an earlier form of the item since the page was made. That is the one to replace."""
+    if change.was and _has(model, change.was):
+        return change
+    in_use = [other.item for other in changes]
+    kept = (form for form in change.earlier if _has(model, form) and form not in in_use)
+    return replace(change, was=next(kept, change.was))
 
 
 def _same(first: Item, second: Item) -> bool:

@@ -13,15 +13,25 @@ function element(tag, properties, ...children) {
 
 // Undo. A step is one thing that the marker did, with each record as it was before.
 
-const steps = [];
+// The tab's own storage outlasts a reload, and no other tab can undo from it. A page that is made again starts afresh.
+const thisPage = answers.map(answer => `${answer.id}/${answer.question.id}`).join();
+let steps = [];
+
+function loadSteps() {
+  try {
+    if (database) steps = JSON.parse(sessionStorage.getItem("ridgelib-undo"))?.[thisPage] ?? [];
+    addEventListener("pagehide", () => sessionStorage.setItem("ridgelib-undo", JSON.stringify({[thisPage]: steps})));
+  } catch {}  // a browser that stores nothing undoes until a reload
+  if (steps.length) say(`Last: ${steps.at(-1).what}.`);
+}
 
 function begin(what) {
-  steps.push({what: `${what}, on answer ${position + 1}`, position, before: new Map()});
+  steps.push({what: `${what}, on answer ${position + 1}`, position, before: {}});
   say(`Last: ${steps.at(-1).what}.`);
 }
 
 function record(key, before, after) {
-  if (!steps.at(-1).before.has(key)) steps.at(-1).before.set(key, before);
+  steps.at(-1).before[key] ??= before;
   put(key, after);
 }
 
@@ -30,16 +40,22 @@ function setWork(answer, values) {
 }
 
 // Even an item that is only used is stored, so that its marks outlast a change to the lesson's rubric.
+// It is stored under each of its ids and with its earlier forms, since the lesson may have kept any one of them.
 function setItem(item, values) {
-  const {id, points, text, made = Date.now(), deleted = false} = item;
-  const before = {id, points, text, made, deleted, was: item.inLesson?.text ?? item.was};
-  record(itemKey(current().rubric, id), before, {...before, ...values});
+  const {points, text, made = Date.now(), deleted = false, earlier = []} = item;
+  const before = {points, text, made, deleted, earlier, was: item.inLesson?.text ?? item.was};
+  const after = {...before, ...values};
+  if (!alike(before, after)) after.earlier = [plain(before), ...earlier].filter(form => !alike(form, after));
+  for (const id of item.ids ?? [item.id]) {
+    const key = itemKey(current().rubric, id);
+    record(key, get(key) ?? {...before, id}, {...after, id});
+  }
 }
 
 function undo() {
   const step = steps.pop();
-  if (!step) return say("There is nothing to undo since this page was opened.");
-  for (const [key, value] of step.before) put(key, value);
+  if (!step) return say("There is nothing to undo in this tab.");
+  for (const [key, value] of Object.entries(step.before)) put(key, value);
   go(step.position);
   say(`Undone: ${step.what}.`);
 }
@@ -150,7 +166,7 @@ $("comment").onblur = () => typing = null;
 $("mark").oninput = () => {
   beginTyping("a typed mark");
   const text = $("mark").value.trim(), given = text ? number(text) : null, most = current().rubric.points;
-  const valid = given >= 0 && given <= most, before = typing.before.get(current().id) ?? work(current());
+  const valid = given >= 0 && given <= most, before = typing.before[current().id] ?? work(current());
   $("mark").setCustomValidity(valid ? "" : `Give a mark from 0 to ${most}.`);
   setWork(current(), {given: valid ? given : before.given});
   draw();
@@ -243,9 +259,17 @@ const WORD_GAP_MS = 500;
 let word = {time: -Infinity};
 
 function pause() {
+  $("editor").close();
   while (steps.length > word.steps) undo();
   go(word.position);
   $("paused").hidden = false;
+}
+
+// The key that opened this box may have been the first letter of "also", "check" or "maybe".
+function continuesWord(event) {
+  const opening = event.target === $("mark") ? /[\d.,]/ : /[\p{Lu}\p{Lo}\d$`]/u;
+  const isTyped = event.key.length === 1 && !event.ctrlKey && !event.metaKey;
+  return isTyped && event.timeStamp - word.time <= WORD_GAP_MS && !opening.test(event.key);
 }
 
 function pressInBox(event, key) {
@@ -259,6 +283,11 @@ function press(event) {
   // By its place on the keyboard, since some layouts need Shift for a digit.
   const key = event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.toLowerCase();
   const inBox = $("editor").open || event.target.matches("input, textarea"), isCharacter = key.length === 1;
+  if (inBox && key === "shift") return;
+  if (inBox && continuesWord(event)) {
+    event.preventDefault();
+    return pause();
+  }
   if (inBox || !isCharacter) word.time = -Infinity;
   if (key === "escape") $("paused").hidden = true;
   if (event.isComposing || $("editor").open) return;
@@ -294,6 +323,7 @@ addEventListener("beforeunload", event => {
 
 $("strip").append(...answers.map((_, i) => element("i", {title: `Answer ${i + 1}`, onclick: () => go(i)})));
 await load();
+loadSteps();
 unsaved = answers.some(answer => get(answer.id));
 nextUnmarked(0);
 const follows = answer => chosen(answer).some(item => !work(answer).items.includes(item.id));

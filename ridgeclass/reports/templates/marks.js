@@ -59,6 +59,8 @@ const signed = points => (points < 0 ? "−" : points > 0 ? "+" : "") + Math.abs
 // `given` is a mark that was given outright, and that the items do not change.
 const work = answer => get(answer.id) ?? {items: [], given: null, comment: ""};
 const itemKey = (rubric, id) => `${rubric.key}/${id}`;
+const plain = item => item && {points: item.points, text: item.text};
+const alike = (first, second) => first.points === second.points && first.text === second.text;
 
 // The lesson's items as the marker has edited them, then the others that this browser holds.
 // `inLesson` is the lesson's own form of an item, and `ids` are all the ids under which answers may have it.
@@ -69,7 +71,12 @@ function allItems(rubric) {
     const same = found.find(item => item.id === value.id);
     // Since it was used, the lesson has changed its points, or has taken it in. The lesson's form then counts.
     const successor = found.find(item => item.inLesson && [value.text, value.was].includes(item.inLesson.text));
+    // The lesson took in an earlier form of it, which no other item has now. The marker's form then counts.
+    const kept = found.find(item => item.inLesson && (successor ?? item) === item
+      && value.earlier?.some(form => alike(form, item.inLesson))
+      && !held.some(other => alike(other.value, item.inLesson)));
     if (same) Object.assign(same, value);
+    else if (kept) Object.assign(kept, value).ids.push(value.id);
     else if (successor) successor.ids.push(value.id);
     else found.push({...value, ids: [value.id]});
   }
@@ -107,10 +114,8 @@ function feedback(answer) {
 
 // The items that the marker added or changed. Every row has them, so that they survive the loss of any.
 function changedItems(rubric) {
-  const plain = item => item && {points: item.points, text: item.text};
-  const differs = item => item.points !== item.inLesson.points || item.text !== item.inLesson.text;
-  const changed = items(rubric).filter(item => item.inLesson ? differs(item) : isMarkers(item));
-  const json = JSON.stringify(changed.map(item => ({item: plain(item), was: plain(item.inLesson)})));
+  const changed = items(rubric).filter(item => item.inLesson ? !alike(item, item.inLesson) : isMarkers(item));
+  const json = JSON.stringify(changed.map(item => ({item: plain(item), was: plain(item.inLesson), earlier: item.earlier})));
   // In ASCII, a λ survives whichever encoding a spreadsheet saves in.
   return changed.length ? json.replace(/[^ -~]/g, c => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0")) : "";
 }
