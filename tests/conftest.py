@@ -104,3 +104,16 @@ def browser():
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    from .firefox import Firefox
+
+    path = shutil.which("firefox") or shutil.which("firefox-esr")
+    if not path:
+        assert not os.environ.get("CI"), "CI must have Firefox"
+        pytest.skip("Firefox is not on PATH")
+    started = Firefox(path, tmp_path_factory.mktemp("firefox"))
+    yield started
+    started.kill()

@@ -29,6 +29,14 @@ jobs:
           END
           chmod +x "$RUNNER_TEMP/bin/google-chrome"
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+      - name: Install Firefox, for the marking pages
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-root-path: ${{ runner.temp }}/mamba
+          environment-name: firefox
+          create-args: -c conda-forge firefox
+          init-shell: none
+      - run: echo "$RUNNER_TEMP/mamba/envs/firefox/bin" >> "$GITHUB_PATH"
       - run: make test
 
   windows:
