@@ -8,7 +8,7 @@ from ..course.folder import ClassFolder, write
 from ..course.results import QuestionResult
 from ..term.grades import Grade, all_questions
 from ..term.term import Term
-from .needs import Needs, needs
+from .needs import Needs, blank, needs
 from .pages import PAGES
 from .remedies import Remedies
 
@@ -44,7 +44,7 @@ def write_report(
             (r.lesson, note.text) for r in rows for note in r.notes if note.kind == "question_absent"
         ),
         overridden=[(row, text) for row in rows if (text := _overrides(row))],
-        noted=[row for row in rows if row.status != "held" and row.notes],
+        noted=[row for row in rows if row.status != "held" and row.notes and not blank(row)],
         changes=Remedies(folder).for_any_score(next(scored, None)),
         lessons=[_lesson(lesson, group) for lesson, group in by_lesson.items()],
         fewest=FEWEST_FOR_CORRELATION,

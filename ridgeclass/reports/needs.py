@@ -90,6 +90,12 @@ def _sections(
         cases(own, _withdrawn, no_remedy),
         "Give them again if they still apply. The student's feedback says that they were withdrawn.",
     )
+    yield Section(
+        "Notebooks with no answer",
+        "Blank",
+        cases(own, blank, remedies.for_blank),
+        "The 0 stands unless you change it. The student may have sent the wrong copy, or one that was not saved.",
+    )
     yield Section("Marks that do not count", "No effect", cases(own, _marked_in_vain, remedies.for_set_score))
     unlisted = cases(own, _unlisted, remedies.for_unlisted)
     yield Section("Work that is not matched to the class list", "Not on the class list", unlisted)
@@ -117,6 +123,20 @@ def _withdrawn(grade: Grade) -> str:
     return " ".join(
         note.text for note in grade.notes if note.kind == "withdrawn" and not grade.attempt_exported
     )
+
+
+def blank(grade: Grade) -> str:
+    """It needs the instructor until they have settled it, or exported its 0."""
+    if (
+        not grade.history
+        or grade.status != "graded"
+        or grade.score
+        or grade.is_settled
+        or grade.attempt_exported
+    ):
+        return ""
+    is_blank = grade.history.is_blank or any(note.kind == "nothing_answered" for note in grade.notes)
+    return f"Nothing is answered in {grade.history.counted.path}, so it has 0." if is_blank else ""
 
 
 def _marked_in_vain(grade: Grade) -> str:

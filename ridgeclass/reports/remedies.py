@@ -81,6 +81,14 @@ class Remedies:
         late = self.settle(grade, "Say how many days late it is", "--days-late", 1)
         return [late, self.settle(grade, "Count it as on time", "--on-time")]
 
+    def for_blank(self, grade: Grade) -> list[Remedy]:
+        words = "Grade a copy that is sent again: put its path in place of resent.ipynb"
+        return [
+            self.settle(grade, words, "--file", "resent.ipynb"),
+            self.settle(grade, "If they worked with someone, named as in grades.csv", "--with", "STUDENT"),
+            self.settle(grade, "Let the 0 stand", "--accept"),
+        ]
+
     def for_set_score(self, grade: Grade) -> list[Remedy]:
         later = grade.decisions and grade.decisions[-1] is not grade.set_score
         if later and grade.history and grade.history.counted.work.notebook:

@@ -5,6 +5,7 @@ import csv
 import shlex
 import shutil
 
+import pytest
 from bs4 import BeautifulSoup
 
 from ridgeclass.authoring.simulate import Student
@@ -73,3 +74,30 @@ def test_an_override_is_listed_and_so_is_one_that_has_no_effect(course):
     assert course.scores() == {"adax_1": "5"} and "after the score was set to 5" in needs_you(course)
     command(*commands(course, ".case")[0])
     assert course.standing() == {"adax_1": "10"}
+
+
+@pytest.mark.parametrize("then", ["--file", "--accept", "export"])
+def test_a_blank_notebooks_0_is_put_to_the_instructor(course, tmp_path, monkeypatch, launcher, then):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("ridgeclass.cli._launcher", lambda *_: contextlib.nullcontext(launcher))
+    (tmp_path / "resent.ipynb").write_bytes(worked(course.lesson))
+    assert course.scores(course.zip({"a_1_1_x": Student("", blank=True).notebook(course.lesson)})) == {
+        "a_1": "0"
+    }
+    assert f"Blank: a_1, {NAME}: Nothing is answered" in course.said
+    assert "Nothing is answered" in needs_you(course) and "No action needed" not in course.report()
+    command(*next((line for line in commands(course, ".case") if then in line), ["export", course.root]))
+    assert course.standing() == {"a_1": "10" if then == "--file" else "0"}
+    course.grade()
+    assert "Nothing is answered" not in course.report()
+
+
+def test_an_unused_file_stays_in_the_report(course):
+    course.grade(course.zip({"a_1_1_x": worked(course.lesson, written="Words."), "stray.ipynb": "{"}))
+    course.grade(course.zip({"b_2_2_x": worked(course.lesson, typed="b")}))
+    for later in (["grade"], ["mark", "--pages", 1], ["settle", "a_1", NAME, "--score", 5]):
+        command(later[0], course.root, *later[1:])
+        assert "stray.ipynb" in needs_you(course), later
+    command("export", course.root)
+    course.grade()
+    assert "stray.ipynb" in course.report() and "stray.ipynb" not in needs_you(course)
