@@ -135,7 +135,10 @@ def blank(grade: Grade) -> str:
         or grade.attempt_exported
     ):
         return ""
-    is_blank = grade.history.is_blank or any(note.kind == "nothing_answered" for note in grade.notes)
+    wrote = any(grade.result.answers.get(q.id) for q in grade.result.questions if q.written)
+    is_blank = not wrote and (
+        grade.history.is_blank or any(n.kind == "nothing_answered" for n in grade.notes)
+    )
     return f"Nothing is answered in {grade.history.counted.path}, so it has 0." if is_blank else ""
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import json
 import shlex
 import shutil
 
@@ -12,7 +13,7 @@ from ridgeclass.authoring.simulate import Student
 
 from ..courses import Course, command
 from ..events import canvas, mark, needs_you, roster, rule, settle, zipped
-from ..tiny import NAME, retype, worked
+from ..tiny import NAME, at, retype, worked
 
 
 def commands(course, selector):
@@ -90,6 +91,14 @@ def test_a_blank_notebooks_0_is_put_to_the_instructor(course, tmp_path, monkeypa
     assert course.standing() == {"a_1": "10" if then == "--file" else "0"}
     course.grade()
     assert "Nothing is answered" not in course.report()
+
+
+def test_a_written_answer_that_earned_0_is_not_called_blank(course):
+    notebook = json.loads(Student("", blank=True).notebook(course.lesson))
+    notebook["cells"][at(notebook["cells"], "w")]["source"] = "Words."
+    course.grade(course.zip({"a_1_1_x": json.dumps(notebook)}))
+    mark(course, "a_1", 0)
+    assert course.scores() == {"a_1": "0"} and "Nothing is answered" not in course.report()
 
 
 def test_an_unused_file_stays_in_the_report(course):
