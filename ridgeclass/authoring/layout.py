@@ -15,6 +15,7 @@ from ..course.statements import parse
 
 Cell = dict[str, Any]
 TAG = "generated"
+NOTE_ID = "ridgelib-update-"  # begins the id of a cell in which `update` shows what it did not take
 # A heading, or a block in which a line that looks like one must stay.
 HEADING = re.compile(r"(?ms)^(```|~~~).*?^\1|<details.*?</details>|^(?P<level>#{2,3}) ")
 

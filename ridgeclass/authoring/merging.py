@@ -18,7 +18,7 @@ from ..course.roles import TYPES
 from .cells import left_over, with_generated_cells
 from .check_source import on_numbers, unmeasured
 from .draws import drawn_givens, unfit
-from .layout import Cell, fingerprint, is_generated, new_cell
+from .layout import NOTE_ID, Cell, fingerprint, is_generated, new_cell
 from .numbering import LINK, labels, linked, numbered, numbers_in_order
 from .structure import place, refuse_broken
 
@@ -66,38 +66,40 @@ def merged(base: Lesson, theirs: Lesson, ours: Lesson) -> Merge:
     as_installed = numbers_in_order(labels(base)) | numbers_in_order(labels(ours))
     base, compared, ours, unfit_here = _on_their_numbers(base, theirs, ours)
     base, compared, ours, theirs = map(linked, (base, compared, ours, theirs))
-    was, their_cells, our_cells = map(_by_id, (base, theirs, ours))
 
-    kept = {name: GENERATED for name, cell in was.items() if is_generated(cell)}  # while their question is
-    take, clash = three_way(
-        _digests(base), _digests(compared) | dict.fromkeys(unfit_here, UNFIT), kept | _digests(ours)
+    was, has, now = map(_digests, (base, compared, ours))
+    # A generated cell stays for as long as its question does.
+    now = {name: GENERATED for name in was if was[name] == GENERATED} | now
+    take, clash = three_way(was, has | dict.fromkeys(unfit_here, UNFIT), now)
+    lesson, taken = _with_our_cells(
+        base, theirs, ours, take - _in_cut_sections(ours, was.keys() - has.keys())
     )
-    cut = _in_cut_sections(ours, was.keys() - their_cells.keys()) & take
-    while True:  # a cell of ours cannot be taken if it refers to something that the class does not have
-        order = _order(base.ids, theirs.ids, ours.ids, take - cut)
-        lesson = theirs.with_cells(
-            [(our_cells if name in take - cut else their_cells)[name] for name in order]
-        )
-        numbers = numbers_in_order(labels(lesson))
-        adrift = {
-            n for n, cell in _by_id(lesson).items() if not numbers.keys() >= {*LINK.findall(cell["source"])}
-        }
-        if not adrift & (take - cut):
-            break
-        cut |= adrift & take
+
+    numbers = numbers_in_order(labels(lesson))
+    lesson = numbered(lesson, numbers)
+    unused = left_over(lesson)
+    merge = Merge(
+        with_generated_cells(lesson.with_cells([c for n, c in _by_id(lesson).items() if n not in unused]))
+    )
+    ours, base = (numbered(each, as_installed | numbers) for each in (ours, base))
+    for name in dict.fromkeys([*ours.ids, *base.ids]):
+        if name in take | clash and now.get(name) != GENERATED:
+            _report(merge, name, name in taken, ours, base)
+    return merge
+
+
+def _with_our_cells(base: Lesson, theirs: Lesson, ours: Lesson, wanted: set[str]) -> tuple[Lesson, set[str]]:
+    """Also returns those that were taken: not any that refers to something which the class does not have."""
+    their_cells, our_cells = _by_id(theirs), _by_id(ours)
+    order = _order(base.ids, theirs.ids, ours.ids, wanted)
+    lesson = theirs.with_cells([(our_cells if name in wanted else their_cells)[name] for name in order])
+    links = {label.link for label in labels(lesson)}
+    adrift = {name for name, cell in _by_id(lesson).items() if {*LINK.findall(cell["source"])} - links}
+    if adrift & wanted:
+        return _with_our_cells(base, theirs, ours, wanted - adrift)
     if adrift:
         raise Refusal(f"Your cell `{min(adrift)}` refers to a part that the installed lesson no longer has.")
-
-    lesson = numbered(lesson, numbers)
-    lesson = lesson.with_cells(
-        [cell for name, cell in _by_id(lesson).items() if name not in left_over(lesson)]
-    )
-    merge = Merge(with_generated_cells(lesson))
-    shown = numbered(ours, as_installed | numbers), numbered(base, as_installed | numbers)
-    for name in dict.fromkeys([*ours.ids, *base.ids]):
-        if name in take | clash and not is_generated((was | our_cells)[name]):
-            _report(merge, name, name in take - cut, *shown)
-    return merge
+    return lesson, wanted
 
 
 def _report(merge: Merge, name: str, is_taken: bool, ours: Lesson, base: Lesson) -> None:
@@ -109,9 +111,8 @@ def _report(merge: Merge, name: str, is_taken: bool, ours: Lesson, base: Lesson)
     elif name not in lesson.ids:
         merge.said.append(f"Left out our change to {where}: you have cut it, or what it refers to.")
     else:
-        merge.lesson = _with_note(
-            lesson, name, *(_by_id(each).get(name, {}).get("source", "") for each in (base, ours))
-        )
+        was, now = (_by_id(each)[name]["source"] if name in each.ids else "" for each in (base, ours))
+        merge.lesson = _with_note(lesson, name, was, now)
         merge.said.append(f"Kept your {where}. Ours is in a note below it.")
 
 
@@ -119,7 +120,7 @@ def _with_note(lesson: Lesson, name: str, was: str, ours: str) -> Lesson:
     """The note has no type, so it is not handed out. It stands where it parts no question's cells."""
     change = difflib.unified_diff(was.splitlines(), ours.splitlines(), lineterm="", n=1)
     text = NOTE.format(name=name, change="\n".join(list(change)[2:]), whole=ours or "It has been removed.")
-    note_id = f"update-{digest(name)[:8]}"
+    note_id = NOTE_ID + digest(name)[:8]
     lesson = lesson.with_cells([cell for other, cell in _by_id(lesson).items() if other != note_id])
     note = new_cell(lesson, note_id, "text") | {"source": text, "metadata": {}}
     cells, at = lesson.master["cells"], lesson.ids.index(name) + 1

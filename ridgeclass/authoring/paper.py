@@ -42,9 +42,7 @@ def draw_paper(quiz: Lesson, versions: int, met: Met) -> tuple[Paper, list[str]]
                 said.append(f"{title} is on numbers that the class has met, as it has no others.")
         if len(found) < versions:
             alike = "; ".join(_alike(len(found), versions))
-            reason = (
-                "has too few numbers that the class has not met" if any(found) else "has no numbers to change"
-            )
+            reason = "has too few new numbers" if any(found) else "has no numbers to change"
             said.append(f"{title} {reason}, so it is the same in versions {alike}.")
         cycled = [found[i % len(found)] for i in range(versions)]
         questions.append(PaperQuestion(slot.id, title, slot.points, slot.master, cycled))

@@ -59,18 +59,17 @@ def _below_ready(lesson: Lesson) -> Iterator[tuple[str, str]]:
 
 def _unset_names(lesson: Lesson) -> Iterator[tuple[str, str]]:
     """Code that reads a name before any cell sets it. A function reads nothing until it is called."""
-    code = {
-        name: cell["source"]
-        for i, (name, cell) in enumerate(zip(lesson.ids, lesson.master["cells"], strict=True))
-        if cell["cell_type"] == "code" and lesson.is_public(i)
-    }
+    cells = zip(lesson.ids, lesson.master["cells"], strict=True)
+    code = {name: cell["source"] for name, cell in cells if cell["cell_type"] == "code"}
     if any(re.search(r"import \*|%run\b|%load\b|\bexec\(|\bglobals?\b", source) for source in code.values()):
         return  # which can set any name
     anywhere = {name for source in code.values() for s in statements(source) for name in s.sets}
     so_far = set(ALWAYS_SET)
     for cell, source in code.items():
         so_far.update(*(statement.sets for statement in statements(source)))
-        for statement in statements(source) if parse(source) else ():
+        for statement in (
+            statements(source) if parse(source) and lesson.is_public(lesson.ids.index(cell)) else ()
+        ):
             is_definition = statement.code.startswith(("def ", "class ", "@"))
             for name in sorted(statement.reads - so_far - (anywhere if is_definition else set())):
                 yield cell, f"uses `{name}`, which no cell above it sets"

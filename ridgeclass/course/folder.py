@@ -45,7 +45,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     format: int
     limits: Limits = Limits()
     late: LateRule = LateRule()
-    optional: tuple[str, ...] = ()  # lessons, such as a resit, from which nobody is missing
+    optional: tuple[str, ...] = ()  # lessons from which nobody is missing
     left_to_nbgrader: tuple[str, ...] = ()  # assignments of one Python notebook that are not to be lessons
     quizzes: dict[str, Quiz] = {}
 

@@ -73,7 +73,9 @@ def _is_in(cell: Cell, cells: list[Cell]) -> bool:
 def _has_prose(cell: Cell) -> bool:
     """Whether the student put a sentence into a code cell: as a comment, in quotes, or bare."""
     ours = lines([cell.slot.released, cell.slot.master] if cell.slot else [])
-    new = [line for line in cell.source.splitlines() if line.strip() not in ours]
-    words = " ".join(PROSE.findall("\n".join(new))).replace("#", " ").split()
+    new = "\n".join(line for line in cell.source.splitlines() if line.strip() not in ours)
+    for comment in re.findall("#.*", cell.slot.released if cell.slot else ""):  # it stays beside their answer
+        new = new.replace(comment, "#")
+    words = " ".join(PROSE.findall(new)).replace("#", " ").split()
     # Beside an answer, a few words are more likely to be a remark on the code.
     return len(words) >= (8 if cell.slot else 4)

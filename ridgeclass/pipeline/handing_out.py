@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from ..authoring.handout import refuse_unfit, release, zip_for_students
-from ..authoring.layout import save
+from ..authoring.layout import NOTE_ID, save
 from ..authoring.preparing import OwnNumbers, prepared
 from ..authoring.single_file import set_up_cell
+from ..authoring.structure import place
 from ..authoring.student_copy import as_file
 from ..course.assignments import left_to_nbgrader
 from ..course.folder import write
@@ -59,5 +60,7 @@ def _remarks(lessons: list[Lesson], faults: list[str], passed_over: list[str]) -
             more = f", and {len(files) - 10} more" if files[10:] else ""
             yield f"With {lesson.name}, students get {', '.join(files[:10])}{more}."
         for slot in lesson.slots:
-            if not slot.public and (start := " ".join(slot.released.split())[:50]):
+            if slot.id.startswith(NOTE_ID):
+                yield f"Left out of {lesson.name}: a note of `update`, {place(lesson, slot.id)}. Delete it once read."
+            elif not slot.public and (start := " ".join(slot.released.split())[:50]):
                 yield f"Left out of {lesson.name}: “{start}…”, which has no type. Make it Read-only to hand it out."

@@ -67,15 +67,14 @@ def export(
             advice = "Mend the key or the model answer, and grade again. Nothing was exported."
             raise Refusal("\n".join([*faults, advice]))
         grades = all_grades(term)
-        said = fill(file, Matcher(term, people), grades, lesson, column) if gradebook else []
+        said, columns = fill(file, Matcher(term, people), grades, lesson, column) if gradebook else ([], {})
         course.show(term, grades)
     zips = _write_feedback(course, term, grades, make_zips=True)
     before = {name: made for export in term.log.all(Exported) for name, made in export.feedback.items()}
     changed = {name: made for name, made in zips.items() if made.digest != before.get(name)}
     said += [f"Feedback as it was last exported: {zips[name].path}" for name in zips if name not in changed]
-    book.append(
-        Exported(changed_scores(grades, term.exported), {name: made.digest for name, made in changed.items()})
-    )
+    feedback = {name: made.digest for name, made in changed.items()}
+    book.append(Exported(changed_scores(grades, term.exported), feedback, columns))
     filled = None
     if gradebook:
         path, data = folder.root / f"{gradebook.stem}-filled{gradebook.suffix}", file.sheet.to_bytes()

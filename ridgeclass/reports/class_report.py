@@ -71,7 +71,7 @@ def _lesson(lesson: str, rows: list[Grade]) -> dict[str, Any]:
     scores = [row.score for row in rows if row.score is not None]
     # Work that counts for several students says once what to teach again.
     marked = list({row.history.counted.id: row for row in rows if row.history and row.has_marks}.values())
-    by_question = list(map(question_scores, marked))
+    by_question = [question_scores(row) for row in marked + [r for r in rows if r.is_on_paper and r.marks]]
     bins = Counter(
         min(int(BINS * row.score / row.points + 1e-9), BINS - 1) for row in rows if row.score is not None
     )
@@ -94,6 +94,7 @@ def _lesson(lesson: str, rows: list[Grade]) -> dict[str, Any]:
     return {
         "name": lesson,
         "by_nbgrader": rows[0].by_nbgrader,
+        "on_paper": any(row.is_on_paper for row in rows),
         "title": rows[0].result.title,
         "points": max(row.points for row in rows),
         "count": len(scores),

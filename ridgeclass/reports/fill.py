@@ -7,7 +7,7 @@ from ..course import Refusal
 from ..lms.people import Person, words
 from ..lms.sheet import at
 from ..lms.system import Column, GradebookFile
-from ..term.facts import ClassList
+from ..term.facts import ClassList, Exported
 from ..term.grades import Grade, as_counted
 from ..term.term import Term
 from .pages import number
@@ -22,6 +22,9 @@ class Matcher:
     def __init__(self, term: Term, file: ClassList):
         others = [other for other in term.log.lists if other.lms == file.lms and other.id != file.id]
         self.lesson, self.students = file.lesson, term.students_by([*others, file])
+        self.filled_before = {
+            lesson: title for export in term.log.all(Exported) for lesson, title in export.columns.items()
+        }
         self.lines = {self.students.of(file.handle(line)): person for line, person in enumerate(file.people)}
 
     def match(self, grades: list[Grade]) -> dict[str, list[Person]]:
@@ -49,8 +52,8 @@ class Matcher:
 
 def fill(
     file: GradebookFile, matcher: Matcher, grades: list[Grade], lesson: str, column: str | None
-) -> list[str]:
-    """Changes the file in memory. Returns what to tell the instructor."""
+) -> tuple[list[str], dict[str, str]]:
+    """Changes the file in memory. Returns what to tell the instructor, and each lesson's column."""
     by_lesson: dict[str, list[Grade]] = defaultdict(list)
     for grade in as_counted(grades):
         by_lesson[grade.lesson].append(grade)
@@ -60,21 +63,26 @@ def fill(
     if only and only not in by_lesson:
         raise Refusal(f"{only} has no grades to fill in.")
     said = []
-    for name, target in _targets(file, {only: by_lesson[only]} if only else by_lesson, column).items():
+    targets = _targets(file, {only: by_lesson[only]} if only else by_lesson, column, matcher.filled_before)
+    for name, target in targets.items():
         said += _fill_column(file, matcher, by_lesson.pop(name), target)
     if by_lesson and not only:
         said.append(f"No column for {', '.join(by_lesson)}. Name one with --lesson and --column.")
-    return said
+    return said, {name: target.title for name, target in targets.items()}
 
 
-def _targets(file: GradebookFile, lessons: dict[str, list[Grade]], title: str | None) -> dict[str, Column]:
+def _targets(
+    file: GradebookFile, lessons: dict[str, list[Grade]], title: str | None, filled_before: dict[str, str]
+) -> dict[str, Column]:
     """The column for each lesson. A guess could overwrite another assignment, so doubt is refused."""
     if title:
         named = [c for c in file.columns if words(title) in (words(c.title), words(file.header[c.index]))]
         targets = dict.fromkeys(lessons, named)
     else:
         targets = {
-            name: [c for c in file.columns if _is_for(c, rows[0], file)] for name, rows in lessons.items()
+            name: [c for c in file.columns if c.title == filled_before.get(name)]
+            or [c for c in file.columns if _is_for(c, rows[0], file)]
+            for name, rows in lessons.items()
         }
     chosen = {name: found[0] for name, found in targets.items() if found}
     if not chosen or len({column.index for column in chosen.values()}) < sum(map(len, targets.values())):
@@ -108,7 +116,7 @@ def _fill_column(file: GradebookFile, matcher: Matcher, grades: list[Grade], col
         raise Refusal(f'"{column.title}" {column.unfit}, and download the file again.')
     lesson, points = grades[0].lesson, max(grade.points for grade in grades)
     maximum, comma = _maximum(column) or points, _uses_decimal_comma(file)
-    grades = [grade for grade in grades if grade.status != "missing"]
+    grades = [grade for grade in grades if grade.status != "missing" or grade.excuse_exported]
     is_another = _is_another_assignments(file, matcher, grades)
     matched = {} if is_another else matcher.match(grades)
     lists: dict[str, list[str]] = defaultdict(list)
@@ -160,9 +168,12 @@ def _cell(
             else "Excuse these in the LMS yourself, as its file cannot say so"
         )
         return system.excused, [(remark, student)]
+    is_excused_there = re.fullmatch(r"(?i)ex(cused|empt)?", old)
     if grade.status != "graded" or grade.score is None:
-        return "", [(f"Not filled in, because {grade.status.replace('_', ' ')}", student)]
-    if re.fullmatch(r"(?i)ex(cused|empt)?", old) and not grade.excuse_exported:
+        stale = [("Take off the excuse in the LMS yourself, as there is no score to replace it", student)]
+        because = f"Not filled in, because {grade.status.replace('_', ' ')}"
+        return "", [(because, student), *(stale if is_excused_there and grade.excuse_exported else [])]
+    if is_excused_there and not grade.excuse_exported:
         return "", [("Left as excused", student)]
     score = round(grade.score * maximum / grade.points, 2)
     applies = {

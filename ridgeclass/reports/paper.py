@@ -14,8 +14,8 @@ from .pages import PAGES
 # In millimetres. A page of this height fits both A4 and US Letter, inside the margins and below the name line.
 PAGE, INSTRUCTIONS, LINE, HEADING, BLANKS = 228, 10, 6, 14, 11
 LETTERS_A_LINE = 85
-ROOM = {"number": 13, "vector": 13, "formula": 30}  # for working, and for each entry. A choice needs none.
-LEAST_ROOM, ROOM_A_WRITTEN_POINT = 15, 36
+ROOM = {"number": 9, "vector": 15, "formula": 16}  # for working, and for each entry. A choice needs none.
+LEAST_ROOM, ROOM_A_WRITTEN_POINT = 10, 30
 
 
 @dataclass
@@ -40,7 +40,11 @@ class Printed:
 
     @property
     def html(self) -> str:
-        return safe_html.with_pictures(self.prompt, self.pictures, False)
+        page = safe_html.with_pictures(self.prompt, self.pictures, False)
+        # Without a mathematics font, a browser leaves a matrix's brackets one line high.
+        return re.sub(
+            r"<mo[^>]*>\(</mo><mtable(.*?</mtable>)<mo[^>]*>\)</mo>", r'<mtable class="matrix"\1', page
+        )
 
     @property
     def room(self) -> float:

@@ -258,6 +258,7 @@ class Score:
 class Exported(Fact):
     scores: list[Score]  # those that differ from the export before
     feedback: dict[str, str]  # by lesson, a digest of its pages
+    columns: dict[str, str] = field(default_factory=dict)  # by lesson, the title of the LMS's that was filled
 
 
 @dataclass(eq=False)

@@ -103,7 +103,7 @@ class _Lesson:
         if history:
             self._count_lateness(grade, history)
         self._adjust(grade)
-        if grade.late_doubt and grade.status == "graded":
+        if grade.late_doubt and grade.status != "held":
             _hold(grade, Hold("lateness_unknown", "Whether a late penalty applies is still to be settled."))
         return grade
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from ridgeclass.authoring.single_file import set_up_cell
-from ridgeclass.authoring.student_copy import as_file
+from ridgeclass.authoring.student_copy import as_file, handed_out_cells
 from ridgeclass.course.notebook import read_notebook
 from ridgelib.answers import lesson as in_notebook
 from ridgelib.answers.question import question_in
@@ -15,6 +15,7 @@ from ridgelib.answers.question import question_in
 from ..courses import LESSONS
 
 SLOTS = {slot.id: slot for slot in LESSONS["02-svd-shrinkage"].slots}
+[SET_UP] = [c["source"] for c in handed_out_cells(LESSONS["02-svd-shrinkage"]) if "set_up(" in c["source"]]
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def check_question_1(run):
 
 @pytest.mark.parametrize("typed", ["0.36", "0.192", "1.75", "0.83", "'1.67'", "7 / 4"])
 def test_the_rule_on_places_is_said_once_and_of_no_answer(run, typed):
-    run(SLOTS["l02-title-set-up"].released)
+    run(SET_UP)
     run(f"retained = ols_coord = {typed}")
     for page in (check_question_1(run), run("", "ready()")):
         answers, _, small_print = page.partition("<small>")
@@ -82,7 +83,7 @@ def test_after_a_restart_each_cell_says_what_to_run(run):
 def test_practice_on_new_numbers(run, monkeypatch):
     prompts = []
     monkeypatch.setattr("IPython.display.display", lambda markdown: prompts.append(markdown.data))
-    run(SLOTS["l02-title-set-up"].released)
+    run(SET_UP)
     assert run(SLOTS["l02-p1"].master, "practice(1)").count("✓") == 2 and not prompts
     page = run("", "practice(1, draw=1)")
     source, others = in_notebook.contents.practices[0]
@@ -94,7 +95,7 @@ def test_practice_on_new_numbers(run, monkeypatch):
 
 
 def test_the_last_cell_lists_every_question(run):
-    run(SLOTS["l02-title-set-up"].released)
+    run(SET_UP)
     rows = run("eigen_factor = 9\nretained = 'banana'", "ready()").split("<br>")
     assert [row for row in rows if "— Answered." in row] == [rows[4]] and "Question 4" in rows[4]
     assert "<b>Unreadable:</b> <code>retained</code>" in rows[1]
