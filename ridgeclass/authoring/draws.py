@@ -122,6 +122,8 @@ def unfit(question: Question, hardest: float = float("inf")) -> str:
         if not part.key or not part.mistakes or ("," in part.key and question.forms[name].kind == "choice"):
             return f"`{name}` has too few or too many true options"
     try:
+        if alike := options_alike(question):
+            return alike
         found = keys(question)
         if _denominator(found) > hardest:
             return "the fractions are too hard"
@@ -130,6 +132,18 @@ def unfit(question: Question, hardest: float = float("inf")) -> str:
         return _degenerate(question, found) or next(iter(coincidences(question, "0", True, APART)), "")
     except ZeroDivisionError:
         return "a key or mistake divides by zero"
+
+
+def options_alike(question: Question) -> str:
+    """Two options of a choice that are the same once their numbers are in, or nothing."""
+    for name in question.options:
+        shown = {
+            letter: question.fill(option.text).strip() for letter, option in question.shown(name).items()
+        }
+        for first, second in combinations(shown, 2):
+            if shown[first] == shown[second]:
+                return f"options {first} and {second} of `{name}` both read “{shown[first]}”"
+    return ""
 
 
 @lru_cache(maxsize=64)

@@ -18,7 +18,7 @@ from ..course.versions import AsGiven
 from ..sandbox.launcher import Launcher
 from ..scoring.marks import score
 from .cells import disagrees
-from .draws import coincidences
+from .draws import coincidences, options_alike
 from .simulate import Student
 from .student_copy import SECRET
 
@@ -72,6 +72,9 @@ def refuse_unfit_for_students(lesson: Lesson) -> None:
             )
     for check in lesson.checks:
         _refuse_other_pools(lesson, check)
+    for name, question in (lesson.questions | lesson.practices).items():
+        if alike := options_alike(question):
+            raise lesson.fault(name, f"is unfair on its numbers: {alike}")
 
 
 def _refuse_other_pools(lesson: Lesson, check: Slot) -> None:

@@ -5,6 +5,7 @@ its numbering are set aside first, since none of them is an edit.
 """
 
 import difflib
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -65,41 +66,45 @@ def merged(base: Lesson, theirs: Lesson, ours: Lesson) -> Merge:
     refuse_broken(theirs)
     as_installed = numbers_in_order(labels(base)) | numbers_in_order(labels(ours))
     base, compared, ours, unfit_here = _on_their_numbers(base, theirs, ours)
-    base, compared, ours, theirs = map(linked, (base, compared, ours, theirs))
 
-    was, has, now = map(_digests, (base, compared, ours))
+    was, has, now = (_digests(linked(lesson)) for lesson in (base, compared, ours))
     # A generated cell stays for as long as its question does.
     now = {name: GENERATED for name in was if was[name] == GENERATED} | now
     take, clash = three_way(was, has | dict.fromkeys(unfit_here, UNFIT), now)
-    lesson, taken = _with_our_cells(
-        base, theirs, ours, take - _in_cut_sections(ours, was.keys() - has.keys())
-    )
+    wanted = take - _in_cut_sections(ours, was.keys() - has.keys())
+    lesson, taken, numbers = _with_our_cells(base, theirs, ours, wanted)
 
-    numbers = numbers_in_order(labels(lesson))
-    lesson = numbered(lesson, numbers)
     unused = left_over(lesson)
-    merge = Merge(
-        with_generated_cells(lesson.with_cells([c for n, c in _by_id(lesson).items() if n not in unused]))
-    )
-    ours, base = (numbered(each, as_installed | numbers) for each in (ours, base))
+    lesson = lesson.with_cells([cell for name, cell in _by_id(lesson).items() if name not in unused])
+    merge = Merge(with_generated_cells(lesson))
+    ours, base = (numbered(linked(each), as_installed | numbers) for each in (ours, base))
     for name in dict.fromkeys([*ours.ids, *base.ids]):
         if name in take | clash and now.get(name) != GENERATED:
             _report(merge, name, name in taken, ours, base)
     return merge
 
 
-def _with_our_cells(base: Lesson, theirs: Lesson, ours: Lesson, wanted: set[str]) -> tuple[Lesson, set[str]]:
-    """Also returns those that were taken: not any that refers to something which the class does not have."""
-    their_cells, our_cells = _by_id(theirs), _by_id(ours)
+def _with_our_cells(
+    base: Lesson, theirs: Lesson, ours: Lesson, wanted: set[str]
+) -> tuple[Lesson, set[str], dict[str, int]]:
+    """Also returns which were taken, and the numbering. None is taken that refers to what the class lacks."""
     order = _order(base.ids, theirs.ids, ours.ids, wanted)
-    lesson = theirs.with_cells([(our_cells if name in wanted else their_cells)[name] for name in order])
-    links = {label.link for label in labels(lesson)}
-    adrift = {name for name, cell in _by_id(lesson).items() if {*LINK.findall(cell["source"])} - links}
+    cells = _by_id(linked(theirs)) | {
+        name: cell for name, cell in _by_id(linked(ours)).items() if name in wanted
+    }
+    found = [label for label in labels(theirs) if label.cell not in wanted]
+    found += [label for label in labels(ours) if label.cell in wanted]
+    numbers = numbers_in_order(sorted(found, key=lambda label: order.index(label.cell)))
+    authored = [
+        name for name in order if not is_generated(cells[name])
+    ]  # the others are written again, or go
+    adrift = {name for name in authored if {*LINK.findall(cells[name]["source"])} - numbers.keys()}
     if adrift & wanted:
         return _with_our_cells(base, theirs, ours, wanted - adrift)
     if adrift:
         raise Refusal(f"Your cell `{min(adrift)}` refers to a part that the installed lesson no longer has.")
-    return lesson, wanted
+    lesson = theirs.with_cells([cells[name] for name in order])
+    return numbered(lesson, defaultdict(int, numbers)), wanted, numbers
 
 
 def _report(merge: Merge, name: str, is_taken: bool, ours: Lesson, base: Lesson) -> None:
@@ -131,31 +136,24 @@ def _with_note(lesson: Lesson, name: str, was: str, ours: str) -> Lesson:
 
 def _on_their_numbers(base: Lesson, theirs: Lesson, ours: Lesson) -> tuple[Lesson, Lesson, Lesson, set[str]]:
     """All three, with each check that we have changed on the class's numbers; and those that cannot be."""
-    sides, unfit_here = [_by_id(lesson) for lesson in (base, theirs, ours)], set()
-    for name in base.questions.keys() & theirs.questions.keys() & ours.questions.keys():
-        if sides[0][name]["source"] == sides[2][name]["source"]:
+    cells, unfit_here = {lesson: _by_id(lesson) for lesson in (base, theirs, ours)}, set()
+    for name, own in theirs.questions.items():
+        installed = [lesson for lesson in (base, ours) if name in lesson.questions]
+        if not installed or cells[base].get(name) == cells[ours].get(name):
             continue
-        was, own, new = (lesson.questions[name] for lesson in (base, theirs, ours))
-        drawn = drawn_givens(own) if own.edition else []
-        numbers = {k: v for k, v in own.numbers.items() if k in drawn or repr(v) != repr(was.numbers.get(k))}
+        began_as, drawn = installed[0].questions[name].numbers, drawn_givens(own) if own.edition else []
+        numbers = {k: v for k, v in own.numbers.items() if k in drawn or repr(v) != repr(began_as.get(k))}
         try:
-            with ours.in_folder():
-                wanted = [
-                    {k: v for k, v in numbers.items() if k in (*question.numbers, *drawn_givens(question))}
-                    for question in (was, own, new)
-                ]
-                if numbers and unfit(new.on(wanted[2])) and not unfit(own):
-                    raise ValueError("Our question is a poor one on the class's numbers.")
-                for cells, each in zip(sides, wanted, strict=True):
-                    cells[name] = cells[name] | {
-                        "source": on_numbers(cells[name]["source"], each, own.edition)
-                    }
+            for lesson in (theirs, *installed):
+                question, cell = lesson.questions[name], cells[lesson][name]
+                used = {k: v for k, v in numbers.items() if k in (*question.numbers, *drawn_givens(question))}
+                with lesson.in_folder():
+                    if lesson is ours and used and unfit(question.on(used)) and not unfit(own):
+                        unfit_here.add(name)
+                    cells[lesson][name] = cell | {"source": on_numbers(cell["source"], used, own.edition)}
         except Exception:  # a definition can raise anything on numbers that it was not written for
             unfit_here.add(name)
-    base, theirs, ours = (
-        lesson.with_cells(list(cells.values()))
-        for lesson, cells in zip((base, theirs, ours), sides, strict=True)
-    )
+    base, theirs, ours = (lesson.with_cells(list(own.values())) for lesson, own in cells.items())
     return base, theirs, ours, unfit_here
 
 
@@ -186,7 +184,7 @@ def _order(base: list[str], theirs: list[str], ours: list[str], taken: set[str])
     """Both sides' moves, or if those clash, theirs. A cell that one side has added follows its neighbour."""
     shared = [name for name in base if name in theirs and name in ours]
     places = [[shared.index(name) for name in side if name in shared] for side in (base, theirs, ours)]
-    decisions = decide_merge(*places)
+    decisions = decide_merge(*places) if shared else []
     moved = apply_decisions(places[0], decisions)
     is_clean = sorted(moved) == places[0] and not any(decision.conflict for decision in decisions)
     order = [shared[i] for i in (moved if is_clean else places[1])]

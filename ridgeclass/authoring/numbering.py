@@ -30,11 +30,12 @@ class Label:
     kind: str  # section, question or practice
     number: int
     cell: str
+    place: int = 0  # among those in its cell
     title: str = ""  # a section's
 
     @property
     def link(self) -> str:
-        return f"{self.kind} {self.cell}"
+        return f"{self.kind} {self.cell} {self.place}"
 
 
 def labels(lesson: Lesson) -> list[Label]:
@@ -44,9 +45,10 @@ def labels(lesson: Lesson) -> list[Label]:
     for name, role, cell in _public(lesson):
         if role in ("text", "task"):
             text = re.sub(r"(?s)```.*?```", "", cell["source"])
-            found += [Label("section", int(n), name, title.strip()) for n, title in SECTION.findall(text)]
-            for kind, number in HEADING.findall(text):
-                found.append(heading := Label(kind.lower(), int(number), name))
+            for place, (number, words) in enumerate(SECTION.findall(text)):
+                found.append(Label("section", int(number), name, place, words.strip()))
+            for place, (kind, number) in enumerate(HEADING.findall(text)):
+                found.append(heading := Label(kind.lower(), int(number), name, place))
         elif title := TITLE.search(cell["source"]):
             label = Label(title[1].lower(), int(title[2]), name)
             if heading and (heading.kind, heading.number) == (label.kind, label.number):

@@ -39,7 +39,7 @@ def write_report(
         remarks=remarks or [],
         roster=None if term.students.roster else folder.command("roster", "gradebook.csv"),
         most=MOST_WITH_REMEDIES,
-        statuses=Counter(row.status for row in rows),
+        statuses=Counter(row.counted.status if row.status == "missing" else row.status for row in rows),
         absent=Counter(
             (r.lesson, note.text) for r in rows for note in r.notes if note.kind == "question_absent"
         ),

@@ -106,7 +106,9 @@ def _sections(
         cases(rows, _typed_id, remedies.for_typed_id),
         "Each was graded on the numbers of the id that was typed, and its score stands.",
     )
-    missing = cases(rows, lambda g: "Nothing was handed in." * (g.status == "missing"), remedies.for_missing)
+    missing = cases(
+        rows, lambda g: "Nothing was handed in." * (g.counted.status == "missing"), remedies.for_missing
+    )
     yield Section(
         "Missing",
         "",

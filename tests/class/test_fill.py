@@ -7,10 +7,7 @@ from hypothesis import strategies as st
 from ridgeclass.course import Refusal
 from ridgeclass.lms.sheet import Sheet
 
-from ..events import (
-    FILES,
-    filled,
-)
+from ..events import FILES, canvas, filled, roster, settle
 from ..tiny import worked
 
 SAVED = {
@@ -119,3 +116,19 @@ def test_moodle_names_as_its_downloads_write_them(course, folder, name):
     course.grade(course.zip({f"{folder}_assignsubmission_file/x": worked(course.lesson)}))
     text = f"Identifier,Full name,Grade,Maximum Grade\nParticipant 4,{name},,13\n"
     assert b",10,13" in filled(course, text.encode())[0]
+
+
+def test_a_column_that_was_filled_is_found_again(course):
+    course.grade(course.zip({"ada_1_1_x": worked(course.lesson)}))
+    data, _ = filled(course, canvas("Ada").replace("Tiny", "Lesson 7").encode())
+    settle(course, "ada_1", "--add", 1)
+    assert filled(course, data)[0].endswith(b",11\n")
+
+
+def test_an_excuse_that_was_taken_back_is_named_while_no_score_replaces_it(course):
+    roster(course, canvas("Ada", "Bo"))
+    course.grade(course.zip({"ada_1_1_x": worked(course.lesson)}))
+    settle(course, "b", "--excuse")
+    data, _ = filled(course, canvas("Ada", "Bo").encode())
+    settle(course, "b", "--undo")
+    assert b"EX" in data and "Take off the excuse in the LMS yourself" in filled(course, data)[1]

@@ -106,6 +106,18 @@ def test_unfit_draws_are_rejected():
     ]
 
 
+def test_two_options_that_read_the_same_are_refused(tmp_path):
+    hidden = (
+        'check.given(d=2)\ncheck.vary(d=range(2, 6))\ncheck.prompt("Square <<d>>.")\n'
+        'check.true("c", "<<d**2>>", "So.")\ncheck.false("c", "<<2*d>>", "Doubled", "No.")'
+    )
+    source = check(hidden).replace('number("x"', 'choice("c", "ab"')
+    lesson = tiny.write_lesson(tmp_path, [tiny.tagged(new_code_cell(source), "q", grade=True, points=2)])
+    with pytest.raises(Refusal, match="options a and b of `c` both read “4”"):
+        refuse_unfit_for_students(write_cells(load_lesson(lesson)))
+    assert {drawn.numbers["d"] for drawn in draws(question_in(source), "s")} == {3, 4, 5}
+
+
 def test_a_question_with_no_other_numbers_says_so(tmp_path):
     lesson, said = freshened(written(tmp_path, SQUARE.replace("0, 10", "0, 3")), "s")
     assert lesson.questions["q"].numbers == {"d": 7} and "Widen its `vary`" in said[0]

@@ -15,6 +15,7 @@ from ridgeclass.course.folder import ClassFolder
 
 from .. import tiny
 from ..courses import GRADED, LESSONS, ROOT, Course, command, write_cells
+from ..editing import installed
 
 
 def blocks(page, language):
@@ -62,6 +63,15 @@ def test_the_instructors_page(tmp_path, monkeypatch):
     assert (
         '"Simulated, blank",1004,,sim004,A,0' in (tmp_path / "my-class" / "gradebook-filled.csv").read_text()
     )
+
+
+def test_the_pages_on_editing_and_quizzes(tmp_path, monkeypatch):
+    installed(tmp_path, monkeypatch, "02-svd-shrinkage", "03-unit-rescaling")
+    monkeypatch.chdir(tmp_path)
+    command("new", "my-class")
+    for line in "".join(blocks("docs/quizzes.md", "sh") + blocks("docs/editing.md", "sh")).splitlines():
+        command(*shlex.split(line)[1:])
+    assert ClassFolder(tmp_path / "next-class").settings.quizzes["quiz-1"].versions == 6
 
 
 def test_the_term_page(tmp_path, monkeypatch, launcher):

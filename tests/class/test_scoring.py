@@ -348,3 +348,11 @@ def test_a_written_answer_is_found_wherever_it_was_typed(course):
     for name in edits:
         assert (grades[name]["status"], grades[name]["score"]) == ("needs_marking", "10"), name
         assert "My explanation." in course.feedback(name)
+
+
+def test_the_lessons_own_comments_are_no_written_answer(course):
+    comment = "  # in quotes, such as the letter of the option that you have picked"
+    course.edit("pick = ...", f"pick = ...{comment}")
+    assert course.scores(course.zip({"s/x": worked(course.lesson, retype("d", f'pick = "b"{comment}'))})) == {
+        "s": "10"
+    }

@@ -182,7 +182,7 @@ class Term:
         return False
 
     def share(self):
-        if all(row["status"] != "needs_marking" for row in self.outputs.rows.values()):
+        if all(row["status"] not in ("needs_marking", "held") for row in self.outputs.rows.values()):
             return False
         self.run("mark", "--pages", 1)
         for lesson in LESSONS:

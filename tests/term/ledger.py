@@ -230,7 +230,7 @@ class Ledger:
         mark = self.marks.get((lesson, work.text))
         status = "needs_marking" if work.text and not mark else "graded"
         if penalty is None:
-            return "held" if status == "graded" else status, None
+            return "held", None
         score = 5 * bool(work.value) + 3 * (work.value == self.key[lesson])
         score += mark[0] * self.written_points[lesson] if mark else 0
         return status, max(0, score - self.points(lesson) * penalty / 100)
