@@ -170,7 +170,7 @@ def quiz(
     cap: Annotated[
         float | None,
         typer.Option(
-            metavar="PERCENT", min=0, max=100, help="The most of LESSON's points that a resit gives."
+            metavar="PERCENT", min=1, max=100, help="The most of LESSON's points that a resit gives."
         ),
     ] = None,
 ) -> None:

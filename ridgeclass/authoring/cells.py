@@ -38,6 +38,7 @@ STUDENT_ID = 'student_id = ...  # in quotes\n### BEGIN SOLUTION\nstudent_id = "a
 
 def with_generated_cells(lesson: Lesson) -> Lesson:
     """The lesson, in line with its definitions. Nothing is saved."""
+    lesson.refuse_repeated_ids()
     lesson = in_own_cells(lesson.with_master(copy.deepcopy(lesson.master)))
     cells: list[Cell] = []
     for name, role, cell in zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True):

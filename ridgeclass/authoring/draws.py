@@ -30,6 +30,10 @@ def drawn_givens(question: Question) -> list[str]:
     return [*question.others, *(f"{name}_order" for name in question.options)]
 
 
+def drawn_numbers(question: Question) -> dict[str, Any]:
+    return {name: question.numbers[name] for name in drawn_givens(question) if name in question.numbers}
+
+
 def draws(
     question: Question, seed: str, unlike: Sequence[Question] = (), apart_from: Sequence[Question] = ()
 ) -> Iterator[Question]:

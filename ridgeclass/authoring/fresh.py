@@ -1,7 +1,9 @@
 """Put a lesson's questions on numbers that are a class's own."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ridgelib.answers import Question
 
@@ -9,7 +11,7 @@ from ..course.folder import digest
 from ..course.lesson import Lesson
 from .cells import with_generated_cells
 from .check_source import on_numbers
-from .draws import varies
+from .draws import can_draw, drawn_numbers, varies
 from .met import unmet
 
 SEED = "seed.txt"
@@ -25,44 +27,55 @@ def edition_of(seed: str) -> str:
     return digest(["edition", seed])[:6]
 
 
+@dataclass
+class Freshened:
+    lesson: Lesson
+    changed: list[str] = field(
+        default_factory=list
+    )  # the titles of the questions that have other numbers now
+    problems: list[str] = field(default_factory=list)
+
+
 def freshened(
     lesson: Lesson, seed: str, met: Callable[[], list[Question]] = list, handed_out: Sequence[Lesson] = ()
-) -> tuple[Lesson, list[str]]:
-    """Draw each question that is not yet on the seed's numbers, unless students already have it as it is.
-
-    Also returns what to tell the instructor.
-    """
-    cells, said = [], []
+) -> Freshened:
+    """Put each question on the seed's numbers, unless it is on them, or students already have it as it is."""
+    cells, edition, done = [], edition_of(seed), Freshened(lesson)
     for name, cell in zip(lesson.ids, lesson.master["cells"], strict=True):
         question = lesson.questions.get(name)
-        if question and question.edition != edition_of(seed) and not _is_out(name, question, handed_out):
-            with lesson.in_folder():
-                numbers, remark = _drawn(lesson, question, f"{seed}/{name}", met)
-                cell = cell | {"source": on_numbers(cell["source"], numbers, edition_of(seed))}
-            said += [f"{question.title} {remark}."] if remark else []
+        if question and question.edition != edition:
+            given = [version.questions[name] for version in handed_out if name in version.questions]
+            if not any(
+                (old.edition, repr(old.numbers)) == (question.edition, repr(question.numbers))
+                for old in given
+            ):
+                with lesson.in_folder():
+                    numbers = _as_given(question, given) or _drawn(question, f"{seed}/{name}", met, done)
+                    cell = cell | {"source": on_numbers(cell["source"], numbers, edition)}
+                done.changed += [question.title] if numbers else []
         cells.append(cell)
-    changed = cells != lesson.master["cells"]
-    return with_generated_cells(lesson.with_cells(cells)) if changed else lesson, said
+    if cells != lesson.master["cells"]:
+        done.lesson = with_generated_cells(lesson.with_cells(cells))
+    return done
 
 
-def _is_out(name: str, question: Question, handed_out: Sequence[Lesson]) -> bool:
-    given = [version.questions[name] for version in handed_out if name in version.questions]
-    return any(
-        (old.edition, repr(old.numbers)) == (question.edition, repr(question.numbers)) for old in given
-    )
+def _as_given(question: Question, given: list[Question]) -> dict[str, Any]:
+    """A newer copy of a question that students have goes back on their numbers, so that its mends reach them."""
+    numbers = drawn_numbers(given[-1]) if given else {}
+    return numbers if numbers and can_draw(question, numbers) else {}
 
 
 def _drawn(
-    lesson: Lesson, question: Question, seed: str, met: Callable[[], list[Question]]
-) -> tuple[dict[str, object], str]:
+    question: Question, seed: str, met: Callable[[], list[Question]], done: Freshened
+) -> dict[str, Any]:
     if not varies(question):
-        return {}, ""
-    practices = list(lesson.practices.values())
+        return {}
+    practices = list(done.lesson.practices.values())
     if drawn := unmet(question, seed, [question, *met()], practices):
-        return drawn.numbers, NEW
-    if drawn := unmet(question, seed, [question], practices):
-        return drawn.numbers, "is on numbers that have been set before, as it has no others. Widen its `vary`"
-    return {}, "keeps its numbers, as it has no others that are fit to ask. Widen its `vary`"
-
-
-NEW = "now has numbers of this class's own"
+        return drawn.numbers
+    drawn = unmet(question, seed, [question], practices)
+    outcome = "is on numbers that have been set before" if drawn else "keeps its numbers"
+    done.problems.append(
+        f"{question.title} {outcome}, as it has no others that are fit to ask. Widen its `vary`."
+    )
+    return drawn.numbers if drawn else {}

@@ -9,8 +9,9 @@ from ..course.folder import SETTINGS, ClassFolder, write
 from ..course.lesson import Lesson
 from ..gradebook.database import recorded_facts
 from ..gradebook.formgrader import guard
+from ..term.facts import Log
 from .cells import with_generated_cells
-from .fresh import NEW, SEED, freshened, seed_of
+from .fresh import SEED, Freshened, freshened, seed_of
 from .layout import save
 from .met import Met
 from .plain import CONFIG, nbgrader_settings
@@ -77,7 +78,7 @@ def _draw_numbers(root: Path, seed: str, earlier: ClassFolder | None) -> list[st
     if not (seed or earlier):
         return []
     before = load_lessons(earlier.source if earlier else root / "source")
-    met = Met(before, recorded_facts(earlier.root if earlier else root))
+    met = Met(before, recorded_facts(earlier.root) if earlier else Log([]))
     quizzes = earlier.settings.quizzes if earlier else {}
     made, said = dict[str, Lesson](), []
     # A quiz must avoid the numbers that its lessons are given.
@@ -85,11 +86,13 @@ def _draw_numbers(root: Path, seed: str, earlier: ClassFolder | None) -> list[st
         if before[name].is_plain:
             continue
         lesson = with_generated_cells(before[name].copied_to(root / "source" / name / before[name].path.name))
-        if seed and name in quizzes:
-            known = met.graded + Met(made, recorded_facts(root)).everything
-            lesson, remarks = freshened(lesson, f"{seed}/{name}", known.copy)
+        if not seed:
+            done = Freshened(lesson)
+        elif name in quizzes:
+            known = met.graded + Met(made, Log([])).everything
+            done = freshened(lesson, f"{seed}/{name}", known.copy)
         else:
-            lesson, remarks = freshened(lesson, seed, lambda: met.graded) if seed else (lesson, [])
-        made[name] = save(lesson)
-        said += [f"{name}: {remark}" for remark in remarks if NEW not in remark]
+            done = freshened(lesson, seed, lambda: met.graded)
+        made[name] = save(done.lesson)
+        said += [f"{name}: {problem}" for problem in done.problems]
     return said

@@ -11,7 +11,7 @@ from ..course.lesson import Lesson
 from ..course.slot import Slot
 from ..reports.paper import Printed
 from ..term.facts import Paper, PaperQuestion
-from .draws import can_draw, drawn_givens, varies
+from .draws import can_draw, drawn_numbers, varies
 from .met import Met, unmet, with_pools_to_vary
 
 
@@ -38,7 +38,7 @@ def draw_paper(quiz: Lesson, versions: int, met: Met) -> tuple[Paper, list[str]]
             found = _versions(question, versions, printed.get(slot.id, []), met)
             if not found:
                 drawn = unmet(question, quiz.name, [question])
-                found = [_varied(drawn or question)]
+                found = [drawn_numbers(drawn or question)]
                 said.append(f"{title} is on numbers that the class has met, as it has no others.")
         if len(found) < versions:
             alike = "; ".join(_alike(len(found), versions))
@@ -69,7 +69,7 @@ def as_printed(quiz: Lesson, paper: Paper) -> dict[str, list[Printed]]:
 def _versions(
     question: Question, wanted: int, printed: list[dict[str, Any]], met: Met
 ) -> list[dict[str, Any]]:
-    """Numbers for as many different versions as there can be."""
+    """Numbers for as many different versions as there can be. A given that is not drawn follows the quiz."""
     found, seed = list[dict[str, Any]](), secrets.token_hex(16)
     for i in range(wanted):
         if printed[i:] and printed[i] not in found and can_draw(question, printed[i]):
@@ -77,13 +77,8 @@ def _versions(
             continue
         others = [question.on(numbers) for numbers in found]
         if drawn := unmet(question, f"{seed}/{i}", [question, *others, *met.everything]):
-            found.append(_varied(drawn))
+            found.append(drawn_numbers(drawn))
     return found
-
-
-def _varied(drawn: Question) -> dict[str, Any]:
-    """Only these are kept, so that an edit to any other given reaches the paper."""
-    return {name: drawn.numbers[name] for name in drawn_givens(drawn) if name in drawn.numbers}
 
 
 def _alike(different: int, versions: int) -> list[str]:

@@ -12,7 +12,7 @@ from ..course.slot import Slot
 from .cells import with_generated_cells
 from .check_source import literal
 from .draws import varies
-from .fresh import NEW, freshened
+from .fresh import freshened
 from .layout import Cell, new_cell, save
 from .met import Met
 from .numbering import pointing_at
@@ -76,8 +76,8 @@ def write_quiz(target: Path, picks: list[Pick], seed: str, met: Met) -> tuple[Le
     cells[-1]["metadata"]["tags"] = ["illustration"]
 
     quiz = with_generated_cells(first.with_cells(cells).copied_to(target / f"{name}.ipynb"))
-    quiz, remarks = freshened(quiz, seed, lambda: met.everything)
-    said = [remark for remark in remarks if NEW not in remark]
+    done = freshened(quiz, seed, lambda: met.everything)
+    quiz, said = done.lesson, done.problems
     for slot in quiz.graded:
         question = quiz.questions.get(slot.id)
         if not (question and (varies(question) or question.pools)):

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from ..course import Refusal
 from ..course.lesson import Lesson
-from ..course.packaging import unpackaged
 from ..course.roles import GRADED
 from ..course.statements import parse, statements
 from .cells import left_over
@@ -38,7 +37,8 @@ def place(lesson: Lesson, name: str) -> str:
 
 
 def _headings(texts: list[str]) -> list[str]:
-    return [heading.strip() for text in texts for heading in re.findall(r"(?m)^#+ (.+)", unpackaged(text))]
+    prose = [re.sub(r"(?ms)^(`{3,}).*?^\1", "", text) for text in texts]
+    return [heading.strip() for text in prose for heading in re.findall(r"(?m)^#+ (.+)", text)]
 
 
 def _rereads(lesson: Lesson) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,6 @@ import copy
 import importlib.metadata
 import json
 import re
-from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -91,8 +90,7 @@ def shipped_solutions() -> Path:
 
 
 def _student_copy(lesson: Lesson) -> Notebook:
-    if repeated := [name for name, count in Counter(lesson.ids).items() if count > 1]:
-        raise lesson.fault(repeated[0], "has the same id as another cell")
+    lesson.refuse_repeated_ids()
     try:
         notebook = _stripped(lesson)
     except Refusal:

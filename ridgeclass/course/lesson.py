@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from .slot import Slot
 from .supporting import files_under, pictures
 
 Notebook = dict[str, Any]  # as in the .ipynb file, with each source as one string
+WRITTEN_ANSWER = "Written answer"  # the whole title of a lesson's only one
 WORKING_FOLDER = threading.RLock()  # a process has only one
 
 
@@ -49,6 +51,7 @@ class Lesson:
         ignored: Sequence[str] = (),
     ):
         """`ignored` are patterns for the files beside a plain assignment that students do not get."""
+        path = path.absolute()  # a definition is run in its lesson's folder
         self.name, self.folder, self.path, self.master = path.parent.name, path.parent, path, master
         self._make_student_copy, self._ignored, self.is_plain = make_student_copy, ignored, is_plain
         self.ids = [cell_id(cell, i) for i, cell in enumerate(master["cells"])]
@@ -174,11 +177,11 @@ class Lesson:
     @cached_property
     def _headings(self) -> dict[Slot, str]:
         """nbgrader's cells have no titles. Where there are several, each gets a number and the heading above it."""
-        kinds = {"test": "Test", "task": "Task", "markdown": "Written answer", "code": "Code answer"}
+        kinds = {"test": "Test", "task": "Task", "markdown": WRITTEN_ANSWER, "code": "Code answer"}
         named = {
             s: kinds[s.kind if s.role == "written" else s.role] for s in self.graded if s.role != "check"
         }
-        if list(named.values()) == ["Written answer"]:
+        if list(named.values()) == [WRITTEN_ANSWER]:
             return named
         headings, section, so_far = {}, "", []
         for slot in self.slots:
@@ -251,7 +254,7 @@ class Lesson:
         """What to call a cell in a note."""
         if slot is None:
             return "an extra cell"
-        if slot.role == "written" and self.heading(slot) == "Written answer":
+        if slot.role == "written" and self.heading(slot) == WRITTEN_ANSWER:
             return "the written answer"
         for graded in self.graded:
             if slot is graded and slot.role != "check":
@@ -259,6 +262,13 @@ class Lesson:
             if slot is graded or slot in self.answer_slots[graded.id]:
                 return f"the {'check' if slot is graded else 'answer cell'} of {self.heading(graded)}"
         return f"the cell that begins “{slot.released.strip()[:30]}”" if self.is_plain else f"cell {slot.id}"
+
+    def refuse_repeated_ids(self) -> None:
+        if repeated := [name for name, count in Counter(self.ids).items() if count > 1]:
+            advice = "In JupyterLab's Create Assignment panel, give the new one an ID of its own"
+            raise self.fault(
+                repeated[0], f"has the same id as another cell, as after copying or splitting. {advice}"
+            )
 
     def fault(self, cell: str, problem: str) -> Refusal:
         return Refusal(f"In {self.path}, cell `{cell}` {problem}.")

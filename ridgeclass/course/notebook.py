@@ -66,6 +66,7 @@ class Cell:
     shown: str = ""  # the text of its check, if it has one
     saved_check: dict[str, SavedAnswer] = field(default_factory=dict)
     slot: Slot | None = None  # its place in the lesson, once rebuilt; None for an extra cell
+    was_cut: bool = False  # it had a place in the copy that was handed out, so the student did not add it
     outputs: list[dict[str, Any]] = field(default_factory=list)
 
     @property

@@ -24,6 +24,7 @@ HoldKind = Literal[
     "failed_only_here", "differs_here", "no_id", "other_id",
     "tests_undermined", "test_overflow", "left_to_nbgrader",
     "text_cell", "misnamed", "two_answers", "grader_failed", "maximum_changed", "lateness_unknown", "whose_unknown",
+    "paper_unclear",
     "from_format_1",
 ]  # fmt: skip
 

@@ -8,7 +8,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -46,6 +46,7 @@ class AsGiven:
     holds: list[Hold] = field(default_factory=list)
     earlier_lines: set[str] = field(default_factory=set)  # of other versions, so not the student's writing
     recognised: set[str] = field(default_factory=set)  # the questions that are known to be as on record
+    cut: dict[str, Slot] = field(default_factory=dict)  # by id: the code cells that only other versions have
 
 
 class Signs:
@@ -100,7 +101,7 @@ class Versions:
                 if stamped or any(self._is_whole(version, graded.id, seen) for version in possible):
                     recognised.add(graded.id)
             given = self._build(tuple(chosen))
-        return AsGiven(given.lesson, given.notes, holds, given.earlier_lines, recognised)
+        return replace(given, holds=holds, recognised=recognised)
 
     def _seen(self, submission: Submission) -> set[str]:
         """The signs of any version that a notebook has. A line of text counts though words were typed after it."""
@@ -161,7 +162,9 @@ class Versions:
                 notes.append(Note("earlier_version", text))
         if notes:
             lesson = lesson.with_cells(sum(cells.values(), []))
-        return AsGiven(lesson, notes, [], self.lines - lines(slot.released for slot in lesson.slots))
+        slots = [slot for version in self.all for slot in version.slots]
+        cut = {slot.id: slot for slot in slots if slot.kind == "code" and slot.id not in lesson.ids}
+        return AsGiven(lesson, notes, [], self.lines - lines(slot.released for slot in lesson.slots), cut=cut)
 
 
 def _signs(lesson: Lesson, slot: Slot) -> set[str]:

@@ -38,7 +38,7 @@ def with_neighbours(cells: list[Cell], position: int) -> list[Cell]:
         first -= 1
     while last + 1 < len(cells) and cells[last + 1].role == "extra":
         last += 1
-    return cells[first : last + 1]
+    return [cell for cell in cells[first : last + 1] if not cell.was_cut]
 
 
 def written_cells(cells: list[Cell], position: int) -> list[Cell]:
@@ -53,7 +53,7 @@ def written_cells(cells: list[Cell], position: int) -> list[Cell]:
     else:
         # It may be in any new text cell, or in comments beside it. A person must look.
         found = [c for c in cells if c.role == "extra" and (c.kind == "markdown" or _is_in(c, block))]
-        found += [c for c in cells if c.role in ("answer", "extra") and c.kind == "code" and _has_prose(c)]
+        found += [c for c in cells if c.role in ("answer", "extra") and not c.was_cut and _has_prose(c)]
     return found + [c for c in cells if c.enclosed and not _is_in(c, found)]
 
 
@@ -72,6 +72,8 @@ def _is_in(cell: Cell, cells: list[Cell]) -> bool:
 
 def _has_prose(cell: Cell) -> bool:
     """Whether the student put a sentence into a code cell: as a comment, in quotes, or bare."""
+    if cell.kind != "code":
+        return False
     ours = lines([cell.slot.released, cell.slot.master] if cell.slot else [])
     new = "\n".join(line for line in cell.source.splitlines() if line.strip() not in ours)
     for comment in re.findall("#.*", cell.slot.released if cell.slot else ""):  # it stays beside their answer

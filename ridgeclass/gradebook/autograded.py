@@ -9,7 +9,7 @@ from ridgelib.answers.verdicts import Check
 
 from ..course import safe_html
 from ..course.folder import write
-from ..course.lesson import Lesson
+from ..course.lesson import WRITTEN_ANSWER, Lesson
 from ..course.notebook import Cell
 from ..course.notes import ABOUT_SCORE
 from ..course.results import NOTEBOOK, NOTEBOOK_PAGE, SOLUTIONS, Result
@@ -37,7 +37,7 @@ def save(target: Path, lesson: Lesson, cells: list[Cell], result: Result) -> Non
         if slot:
             notebook, rubric = notebook + rubric, _for_marker(slot, result)
         metadata = {"nbgrader": slot.metadata["nbgrader"]} if slot and "nbgrader" in slot.metadata else {}
-        if slot and slot.role in (*BY_HAND, "test") and titles[slot.id] != "Written answer":
+        if slot and slot.role in (*BY_HAND, "test") and titles[slot.id] != WRITTEN_ANSWER:
             page.append(f'<p class="soft">{html.escape(titles[slot.id])}</p>')  # no cell shows its title
         whose = "yours" if cell.by_student else "ours"
         if cell.kind == "markdown":

@@ -7,7 +7,7 @@ import msgspec
 
 from ..authoring.fresh import seed_of
 from ..authoring.met import Met
-from ..authoring.paper import as_printed, draw_paper
+from ..authoring.paper import as_printed, draw_paper, on_paper
 from ..authoring.quiz import picked, refuse_name, subjects, write_quiz
 from ..authoring.settings import save_quiz
 from ..course import Refusal
@@ -62,8 +62,11 @@ def print_quiz(course: Class, quiz: Lesson, versions: int, met: Met) -> list[str
     if not paper.questions:
         return said
     printed = as_printed(quiz, paper)
-    pages = {f"{quiz.name}.html": paper_page, f"{quiz.name}-keys.html": keys_page}
-    files = {name: render(quiz.title, printed).encode() for name, render in pages.items()}
+    left_off = [quiz.heading(slot).partition(" · ")[0] for slot in quiz.graded if not on_paper(quiz, slot)]
+    files = {
+        f"{quiz.name}.html": paper_page(quiz.title, printed, left_off).encode(),
+        f"{quiz.name}-keys.html": keys_page(quiz.title, printed).encode(),
+    }
     students = [student for student in course.term().students.expected if not student.dropped]
     sheet = home / f"{quiz.name}-marks.csv"
     earlier = course.book.log().papers(quiz.name)

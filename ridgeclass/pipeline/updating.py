@@ -61,20 +61,29 @@ def update(course: Class, say: Callable[..., None]) -> None:
 def _merge(course: Class, base: Lesson, theirs: Lesson, ours: Lesson, numbers: OwnNumbers) -> list[str]:
     files = [{name: digest(data) for name, data in each.data_files.items()} for each in (base, theirs, ours)]
     take, clash = three_way(*files)
-    for name in take & ours.data_files.keys():  # first, as a definition may read them
-        write(theirs.folder / name, ours.data_files[name])
-    merge = merged(base, theirs.with_master(theirs.master), ours)
-    lesson, drawn = numbers.given_to(merge.lesson)
-    refuse_malformed(lesson)
+    _take_files(take, ours.data_files, theirs)  # first, as a definition may read them
+    try:
+        merge = merged(base, theirs.with_master(theirs.master), ours)
+        lesson, drawn = numbers.given_to(merge.lesson)
+        refuse_malformed(lesson)
+    except Refusal:
+        _take_files(take, theirs.data_files, theirs)
+        raise
     course.record_versions(
         [theirs], handed_out=False
     )  # students may have it, though it was not handed out here
     save(lesson)
-    for name in take - ours.data_files.keys():
-        (theirs.folder / name).unlink()
     said = [*merge.said, *drawn, *(f"Took our change to {name}." for name in sorted(take))]
     said += [f"Kept your {name}, which differs from ours in {ours.folder}." for name in sorted(clash)]
     return said + [f"To mend before `handout`: {line.strip()}" for line in broken(lesson)]
+
+
+def _take_files(names: set[str], files: dict[str, bytes], lesson: Lesson) -> None:
+    for name in names:
+        if name in files:
+            write(lesson.folder / name, files[name])
+        else:
+            (lesson.folder / name).unlink(missing_ok=True)
 
 
 def _add(course: Class, ours: Lesson, numbers: OwnNumbers) -> list[str]:

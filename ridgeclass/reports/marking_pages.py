@@ -10,6 +10,7 @@ from typing import Any
 
 from ..course import Refusal, safe_html
 from ..course.folder import ClassFolder, digest
+from ..course.lesson import WRITTEN_ANSWER
 from ..course.marking import Share
 from ..course.rubric import counts_up, questions_named, rubric_faults, split_rubric
 from ..course.written import Written, load_written
@@ -122,7 +123,7 @@ def _question(share: Share, written: Written) -> dict[str, Any]:
         ],
     }
     return {
-        "title": "Question" if share.question.title == "Written answer" else share.question.title,
+        "title": "Question" if share.question.title == WRITTEN_ANSWER else share.question.title,
         "prompt": solution["prompt"],
         "pictured": solution.get("pictured", ""),
         "model": model,

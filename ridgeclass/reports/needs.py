@@ -74,9 +74,8 @@ def _sections(
     yield Section(
         "Scores that changed with the upgrade", "Changed", changes, "CHANGELOG.md says which marks change."
     )
-    held = own + [
-        g for g in rows if g.history is not g.upload and g.holds and g.holds[0].kind == "maximum_changed"
-    ]
+    by_decision = ("maximum_changed", "paper_unclear")  # holds that are the student's, whoever sent the work
+    held = own + [g for g in rows if g.history is not g.upload and g.holds and g.holds[0].kind in by_decision]
     yield Section("Held, with no score", "Held", cases(held, _holds, remedies.for_held))
     yield Section(
         "The late rule cannot be applied",

@@ -12,7 +12,7 @@ from ..course import safe_html
 from .pages import PAGES
 
 # In millimetres. A page of this height fits both A4 and US Letter, inside the margins and below the name line.
-PAGE, INSTRUCTIONS, LINE, HEADING, BLANKS = 228, 10, 6, 14, 11
+PAGE, INSTRUCTIONS, LINE, HEADING, BLANKS = 228, 14, 6, 14, 11
 LETTERS_A_LINE = 85
 ROOM = {"number": 9, "vector": 15, "formula": 16}  # for working, and for each entry. A choice needs none.
 LEAST_ROOM, ROOM_A_WRITTEN_POINT = 10, 30
@@ -68,9 +68,11 @@ class Printed:
         return [(value.text, value.latex, name) for value, name in wrong]
 
 
-def paper_page(title: str, versions: dict[str, list[Printed]]) -> str:
+def paper_page(title: str, versions: dict[str, list[Printed]], left_off: list[str]) -> str:
     pages = {letter: _pages(questions) for letter, questions in versions.items()}
-    return PAGES.get_template("paper.html").render(title=title, versions=pages, height=PAGE)
+    return PAGES.get_template("paper.html").render(
+        title=title, versions=pages, height=PAGE, left_off=left_off
+    )
 
 
 def keys_page(title: str, versions: dict[str, list[Printed]]) -> str:

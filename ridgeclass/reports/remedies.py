@@ -31,6 +31,12 @@ class Remedies:
         kinds = {hold.kind for hold in grade.holds}
         if "whose_unknown" in kinds and grade.who.could_be:
             return [self.settle(grade, f"If it is by {s.name}", "--with", s.name) for s in grade.who.could_be]
+        if "paper_unclear" in kinds:
+            sheet = self.folder.root / "print" / f"{grade.lesson}-marks.csv"
+            again = Remedy(
+                "Mend the row, and give the file again", self.folder.command("mark", "--take", sheet)
+            )
+            return [again, self.settle(grade, "If they did not sit it", "--undo")]
         if grade.set_score:
             score = round(grade.set_score.amount * grade.points / (grade.set_score.out_of or 1), 2)
             return [

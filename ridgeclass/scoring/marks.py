@@ -27,7 +27,7 @@ def score(
     `enclosed` shows the other files that were handed in, and is put after the written answer.
     """
     lesson, result = given.lesson, Result.empty(given.lesson)
-    cells, repairs = rebuild(lesson, submitted, given.earlier_lines)
+    cells, repairs = rebuild(given, submitted)
     written = [i for i, cell in enumerate(cells) if cell.role in BY_HAND]
     if enclosed and written:
         cells.insert(written[0] + 1, enclosed)

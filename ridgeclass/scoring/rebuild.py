@@ -10,17 +10,18 @@ from ..course.packaging import STAMP
 from ..course.roles import ANSWERS
 from ..course.slot import Slot
 from ..course.statements import parse, reads, sets, statements
+from ..course.versions import AsGiven
 
 SCENERY = ("given", "open", "illustration", "text", "task")
 CHECKS = ("check", "test")
 
 
-def rebuild(lesson: Lesson, submitted: list[Cell], earlier_lines: set[str]) -> tuple[list[Cell], list[Note]]:
+def rebuild(given: AsGiven, submitted: list[Cell]) -> tuple[list[Cell], list[Note]]:
     """The cells to grade, and a note for each repair."""
-    notes: list[Note] = []
+    lesson, earlier_lines, notes = given.lesson, given.earlier_lines, list[Note]()
     cells = _join_split_code([replace(cell, source=STAMP.sub("", cell.source)) for cell in submitted], notes)
     _match_by_label(lesson, cells, notes)
-    cells = _without_leftovers(lesson, cells, earlier_lines)
+    cells = _without_leftovers(lesson, _without_cut_cells(given, cells), earlier_lines)
     _match_by_content(lesson, cells, notes)
     present = {cell.slot.id for cell in cells if cell.slot}
     for graded in lesson.graded:
@@ -81,6 +82,17 @@ def _match_by_label(lesson: Lesson, cells: list[Cell], notes: list[Note]) -> Non
 
 def _is_untouched(cell: Cell, slot: Slot) -> bool:
     return as_typed(cell.source) == as_typed(slot.released)
+
+
+def _without_cut_cells(given: AsGiven, cells: list[Cell]) -> list[Cell]:
+    """Of the cells that the lesson no longer has, those stay that the student's other answers may need."""
+    kept = []
+    for cell in cells:
+        slot = None if cell.slot else next((given.cut[name] for name in cell.ids if name in given.cut), None)
+        cell.was_cut = slot is not None
+        if not (slot and slot.role in ("check", "illustration") and _is_untouched(cell, slot)):
+            kept.append(cell)
+    return kept
 
 
 def _without_leftovers(lesson: Lesson, cells: list[Cell], earlier_lines: set[str]) -> list[Cell]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from .credit import Credit
 from .facts import Exported, Log, Score, Upgraded
-from .grades import Grade, as_counted
+from .grades import Grade
 from .students import Student
 
 Scores = dict[str, list[Score]]  # by lesson, in the order of their export
@@ -33,7 +33,8 @@ def note_excuses(scores: list[Score], credit: Credit, grades: dict[Student, Grad
 
 def changed_scores(grades: list[Grade], before: Scores) -> list[Score]:
     last = {(score.student, lesson): score for lesson, scores in before.items() for score in scores}
-    scores = [as_exported(g) for g in as_counted(grades) if g.score is not None or g.status == "excused"]
+    counted = (grade.counted for grade in grades)
+    scores = [as_exported(g) for g in counted if g.score is not None or g.status == "excused"]
     return [score for score in scores if score != last.get((score.student, score.lesson))]
 
 

@@ -14,7 +14,9 @@ from ..lms.people import Person, Sender, cleaned
 # A handle is how a fact refers to somebody: as a sender in a download, or as a line of a class list.
 # Unlike a student's name, it means the same whatever is learnt later.
 Handle = str
-DecisionKind = Literal["accept", "file", "score", "add", "on_time", "days_late", "excuse", "partner"]
+DecisionKind = Literal[
+    "accept", "file", "score", "add", "on_time", "days_late", "excuse", "partner", "unclear"
+]
 
 
 @dataclass(eq=False)
@@ -149,6 +151,7 @@ class Decision(Fact):
             "days_late": f"days late: {self.amount:g}",
             "excuse": "excused",
             "partner": "partners",
+            "unclear": "held, as its marks on paper could not be taken",
         }[self.kind]
 
 

@@ -90,7 +90,7 @@ class _Lesson:
         grade.unlisted = bool(self.term.students.roster) and not any(member.listed for member in team)
         grade.decisions = [decision for decision in decided if is_about(decision, history)]
         for decision in grade.decisions:  # a score stands until the marks are asked for again
-            if decision.kind in ("score", "excuse"):
+            if decision.kind in ("score", "excuse", "unclear"):
                 grade.set_score = decision
             elif decision.kind in ("accept", "file") and grade.set_score and grade.set_score.kind == "score":
                 grade.set_score = None
@@ -124,6 +124,8 @@ class _Lesson:
     def _overrule(self, grade: Grade, decision: Decision) -> None:
         if decision.kind == "excuse":
             grade.status, grade.score, grade.holds = "excused", None, []
+        elif decision.kind == "unclear":
+            _hold(grade, Hold("paper_unclear", f"Its marks on paper could not be taken: {decision.reason}."))
         elif decision.paper:
             self._mark_paper(grade, decision, self.papers[decision.paper])
         elif decision.out_of == grade.points:
@@ -141,7 +143,7 @@ class _Lesson:
         if not grade.history:
             grade.result = self._outline_of(paper)
             grade.marks = {question: Mark(manual=mark) for question, mark in decision.marks.items()}
-        score = round(decision.amount * grade.points / paper.points, 4)
+        score = round(decision.amount * grade.points / (paper.points or 1), 4)
         grade.status, grade.score, grade.holds = "graded", score, []
 
     def _outline_of(self, paper: Paper) -> Result:
@@ -180,12 +182,14 @@ class _Lesson:
             d for d in grade.decisions if d.kind in ("score", "excuse") and d is not grade.set_score
         ]
         for decision in grade.decisions:
-            if decision in overruled:
+            if decision in overruled or decision.kind == "unclear":
                 continue
             if decision.kind == "add" and grade.score is not None:
                 grade.score = round(max(0, grade.score + decision.amount), 4)
             kind, text = self._said(grade, decision)
-            if text or decision.reason:
+            if decision.paper:  # its reason is the marker's comment
+                grade.notes += [Note(kind, words) for words in (text, decision.reason) if words]
+            elif text or decision.reason:
                 grade.notes.append(
                     Note(kind, f"{text} Reason: {decision.reason}".strip() if decision.reason else text)
                 )

@@ -1,13 +1,14 @@
 """Decide which rows of a paper's spreadsheet become scores, and say what became of each."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 
 from ..course import Refusal
 from ..course.marking import PaperRow, PaperSheet
 from .facts import Decision, Paper, PaperQuestion
 from .names import Names
+from .students import Student
 from .taking import Taken
 from .term import Term
 
@@ -50,37 +51,48 @@ def _paper(term: Term, sheet: PaperSheet, named: set[str], quizzes: Collection[s
 
 def _take(term: Term, quiz: str, rows: list[tuple[PaperRow, Paper]], replace: bool, taken: Taken) -> None:
     names, credit = Names(term, quiz), term.credit(quiz)
-    said = Counter(names.find(who) for who, _ in {(row.student, str(row.marks)) for row, _ in rows})
-    done = set()
+    by_student: dict[Student, list[tuple[PaperRow, Paper]]] = defaultdict(list)
     for row, paper in rows:
-        student, problem = names.find(row.student), _problem(row, paper)
-        if student is None:
-            problem = (
-                problem or "no one student has that name or id. Spell it as grades.csv does, or run `roster`"
-            )
-        elif said[student] > 1:
-            problem = "another row is for the same student"
-        if problem or student is None:
-            taken.left.append(f"{row.student or 'No student'}, {quiz}: in {row.place}, {problem}.")
-            continue
-        if student in done:
-            continue
-        done.add(student)
-        marks = {q.id: row.marks[_column(q)] for q in paper.questions if _column(q) in row.marks}
-        score = round(sum(marks.values()), 4) if marks else row.marks["total"]
-        new = Decision(credit.handle(student), quiz, "score", score, reason=row.comment, out_of=paper.points)
-        new.paper, new.marks = paper.number, marks
-        earlier = [d for d in credit.decided.get(student, []) if d.kind in ("score", "excuse")]
-        on_paper = [d for d in earlier if d.paper and d.attempts is None]
-        if on_paper and _marks(on_paper[-1]) == _marks(new) and not (replace and on_paper[-1] != earlier[-1]):
-            taken.same += 1
-        elif earlier and not replace:
-            problem = f"it stands as {earlier[-1]}, and {row.place} gives {score:g}, or other marks or words"
-            taken.left.append(f"{student.name}, {quiz}: {problem}. Add --replace to overwrite it.")
+        if student := names.find(row.student):
+            by_student[student].append((row, paper))
         else:
-            taken.facts.append(new)
-            taken.new += not earlier
-            taken.changes += [f"{student.name}, {quiz}: was {d}, and is now {score:g}." for d in earlier[-1:]]
+            problem = "no one student has that name or id. Spell it as grades.csv does, or run `roster`"
+            taken.left.append(f"{row.student or 'No student'}, {quiz}: in {row.place}, {problem}.")
+    for student, [(row, paper), *others] in by_student.items():
+        about, decided = f"{student.name}, {quiz}", credit.decided.get(student, [])
+        new = Decision(credit.handle(student), quiz, "score", out_of=paper.points, paper=paper.number)
+        rivals = [
+            other.place for other, _ in others if (other.marks, other.problem) != (row.marks, row.problem)
+        ]
+        if (
+            problem := f"another row, {rivals[0]}, is for the same student"
+            if rivals
+            else _problem(row, paper)
+        ):
+            taken.left.append(f"{about}: in {row.place}, {problem}.")
+            # They sat it, so they must not count as missing while the row is mended.
+            if (row.marks or rivals) and not any(d.kind in ("score", "excuse", "unclear") for d in decided):
+                new.kind, new.reason = "unclear", f"in {row.place}, {problem}"
+                taken.facts.append(new)
+            continue
+        new.marks = {q.id: row.marks[_column(q)] for q in paper.questions if _column(q) in row.marks}
+        new.amount = round(sum(new.marks.values()), 4) if new.marks else row.marks["total"]
+        new.reason = row.comment
+        _record(new, [d for d in decided if d.kind in ("score", "excuse")], about, replace, taken)
+
+
+def _record(new: Decision, earlier: list[Decision], about: str, replace: bool, taken: Taken) -> None:
+    """A sheet that is given again does not overrule what has been decided since."""
+    standing = earlier[-1:] if replace else [decision for decision in earlier if decision.paper][-1:]
+    if standing and _marks(standing[0]) == _marks(new):
+        taken.same += 1
+    elif earlier and not replace:
+        problem = f"it stands as {earlier[-1]}, and the sheet has other marks or words, with a total of {new.amount:g}"
+        taken.left.append(f"{about}: {problem}. Add --replace to overwrite it.")
+    else:
+        taken.facts.append(new)
+        taken.new += not earlier
+        taken.changes += [f"{about}: was {decision}, and is now {new.amount:g}." for decision in earlier[-1:]]
 
 
 def _problem(row: PaperRow, paper: Paper) -> str:

@@ -2,7 +2,7 @@
 
 from ..course.folder import Quiz
 from ..course.notes import Note
-from .grades import Grade, Status
+from .grades import Grade
 
 
 def count_resit(grade: Grade, resit: Grade, quiz: Quiz) -> None:
@@ -16,12 +16,11 @@ def count_resit(grade: Grade, resit: Grade, quiz: Quiz) -> None:
     if resit.status != "graded":
         grade.with_resit = resit.status, score
         return
-    assert resit.score is not None
-    share = resit.score / resit.points
-    is_capped = quiz.cap is not None and share > quiz.cap / 100
-    scaled = round(grade.points * (quiz.cap / 100 if quiz.cap is not None and is_capped else share), 4)
-    waits: Status = "graded" if status == "missing" else status
-    grade.with_resit = waits, None if status == "held" else max(score or 0, scaled)
-    limit = f", at its cap of {quiz.cap:g}%" if is_capped else ""
+    earned = 100 * (resit.score or 0) / (resit.points or 1)
+    percent = earned if quiz.cap is None else min(earned, quiz.cap)
+    scaled = round(grade.points * percent / 100, 4)
+    best = None if grade.status == "held" else max(score or 0, scaled)
+    grade.with_resit = "graded" if status == "missing" else status, best
+    limit = f", at its cap of {quiz.cap:g}%" if percent < earned else ""
     text = f"{resit.lesson} scored {resit.score:g} of {resit.points:g}, which is {scaled:g} here{limit}."
     grade.notes.append(Note("adjusted", f"{text} The better score counts."))

@@ -54,7 +54,7 @@ class Term:
     @cached_property
     def lessons(self) -> list[str]:
         """Those in which, or in whose resit, anyone has work or a score."""
-        scored = {decision.lesson for decision in self.log.decisions if decision.kind == "score"}
+        scored = {decision.lesson for decision in self.log.decisions if decision.kind in ("score", "unclear")}
         exported = {name for name, scores in self.exported.items() if not scores[-1].by_nbgrader}
         found = {*self.attempts, *scored, *exported}
         return sorted(found | {quiz.replaces for name, quiz in self.resits.items() if name in found})

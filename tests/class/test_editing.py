@@ -178,6 +178,20 @@ def test_copies_from_before_a_cut_are_marked_on_what_is_left(course):
     ]
 
 
+def test_cells_that_were_cut_are_no_written_answer(course):
+    folder = shutil.copytree(LESSONS[SVD].folder, course.root / "source" / SVD)
+    command("handout", course.root, "02")
+    lesson = load_lesson(folder)
+    change(folder, delete(*lesson.ids[lesson.ids.index("l02-null-2") : lesson.ids.index("l02-w-text")]))
+    [row] = course.grade(course.zip({"s/x": tiny.worked(lesson)})).values()
+    assert (row["status"], row["score"], row["max_score"]) == ("graded", "21", "23")
+
+
+def test_a_cell_that_was_copied_with_its_id_is_named(short):
+    with pytest.raises(Refusal, match="`bee-check` has the same id.*Create Assignment"):
+        prepared(change(short, add("recap", question("bee", 4, ""))))
+
+
 def test_a_lesson_that_format_2_handed_out_never_becomes_a_plain_assignment(course):
     cells = [
         text("t", "# Essay\n\nExplain."),

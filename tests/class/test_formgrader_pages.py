@@ -150,7 +150,8 @@ def test_the_pages_in_a_browser_while_commands_change_the_class(canvas, page):
 
 
 @pytest.mark.parametrize(
-    "name", ["", "demo", "new", "handout", "roster", "quiz", "grade", "settle", "mark", "export", "check"]
+    "name",
+    ["", "demo", "new", "handout", "roster", "quiz", "update", "grade", "settle", "mark", "export", "check"],
 )
 def test_help_names_no_python_types(name):
     assert not re.search(r"<[a-z]|\[\[", command(*name.split(), "--help"))

@@ -119,13 +119,13 @@ def test_two_options_that_read_the_same_are_refused(tmp_path):
 
 
 def test_a_question_with_no_other_numbers_says_so(tmp_path):
-    lesson, said = freshened(written(tmp_path, SQUARE.replace("0, 10", "0, 3")), "s")
-    assert lesson.questions["q"].numbers == {"d": 7} and "Widen its `vary`" in said[0]
+    done = freshened(written(tmp_path, SQUARE.replace("0, 10", "0, 3")), "s")
+    assert done.lesson.questions["q"].numbers == {"d": 7} and "Widen its `vary`" in done.problems[0]
 
 
 def test_grading_reads_what_was_measured_and_runs_no_experiment(tmp_path):
     lesson = written(tmp_path, MEASURED)
-    for each, wanted in [(lesson, {"5.5"}), (freshened(lesson, "s")[0], {"3.5", "7.5"})]:
+    for each, wanted in [(lesson, {"5.5"}), (freshened(lesson, "s").lesson, {"3.5", "7.5"})]:
         cell = each.slots[-1].master
         assert keys(question_in(cell.replace("len(word)", "1 / 0")))["x"].text in wanted
 

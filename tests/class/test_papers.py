@@ -133,7 +133,12 @@ def test_paper_marks_are_out_of_the_paper_however_the_sheet_is_saved(course, res
 )
 def test_a_doubtful_row_is_not_taken(course, resit, rows, words):
     said = take(course, f"student,question 1,question 2,total\n{rows}\n")
-    assert "0 new" in said and words in said and not any(name.endswith("/q") for name in course.grades())
+    assert "0 new" in said and words in said
+    sat_it = "nobody" not in rows and "absent" not in rows
+    assert totals(course)["cyx_3"][0] == ("held" if sat_it else "missing")
+    assert ("Mend the row" in needs_you(course)) == sat_it
+    take(course, "student,total\nc,1\n")
+    assert totals(course)["cyx_3"][0] == "6.5"
 
 
 def test_marks_are_out_of_the_paper_that_was_sat(course, resit):

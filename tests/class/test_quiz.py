@@ -19,7 +19,7 @@ PUBLIC = LESSONS["02-svd-shrinkage"]
 
 
 def freshen(lesson, seed):
-    return save(freshened(lesson, seed)[0])
+    return save(freshened(lesson, seed).lesson)
 
 
 @pytest.fixture

@@ -87,14 +87,17 @@ def test_a_lesson_that_is_copied_in_gets_the_classs_numbers_unless_students_have
         command("new", tmp_path / name, "--fresh")
     old = change(tmp_path / "first" / "source" / SHORT, reword("All about the ant", "My ant"))
     folder = shutil.copytree(old.folder, tmp_path / "second" / "source" / SHORT, dirs_exist_ok=True)
-    assert command("handout", tmp_path / "second").count("numbers of this class's own") == 3
+    assert command("handout", tmp_path / "second").count("this class's own numbers") == 3
     new = load_lesson(folder)
     assert all(new.questions[name].numbers != asked.numbers for name, asked in old.questions.items())
+    shutil.copytree(old.folder, folder, dirs_exist_ok=True)
+    command("handout", tmp_path / "second")
+    assert load_lesson(folder).digest == new.digest
 
     short_lesson(course.root / "source")
     command("handout", course.root, "08")
     (course.root / "seed.txt").write_text("as if an earlier release had handed it out in a fresh class")
-    assert "numbers of" not in command("handout", course.root, "08")
+    assert "own numbers" not in command("handout", course.root, "08")
 
 
 def test_without_fresh_the_numbers_stay_and_that_is_said(tmp_path, monkeypatch, course):

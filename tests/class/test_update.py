@@ -88,7 +88,8 @@ def test_where_both_changed_a_cell_theirs_stays_and_ours_is_shown_to_them_alone(
     notes = [slot.master for slot in lesson.slots if not slot.public]
     assert ["+check.mistake" in notes[0], "+SECRET cat" in notes[1]] == [True, True]
     assert "My working" in lesson.questions["bee-check"].parts["bee"].worked and "My cat" in words(lesson)
-    assert command("handout", theirs.parent.parent).count("a note of `update`") == 2
+    assert command("handout", theirs.parent.parent).count("a note of `update`, under “") == 2
+    assert "HIDDEN" not in command("handout", theirs.parent.parent)
     assert "SECRET" not in (theirs.parent.parent / "single" / f"{SHORT}.ipynb").read_text(encoding="utf-8")
 
 
@@ -125,8 +126,10 @@ def test_a_mend_that_does_not_suit_the_classs_numbers_is_not_forced_on_them(ours
 
 def test_a_lesson_that_is_broken_waits_for_its_mends(ours, theirs):
     change(ours, reword("All about the bee", "Mended bee"))
-    before = change(theirs, cut("cat")).path.read_bytes()
-    assert "is left as it was" in update(theirs) and load_lesson(theirs).path.read_bytes() == before
+    (ours / "data").mkdir()
+    (ours / "data" / "y.csv").write_text("1")
+    before = change(theirs, cut("cat")).digest
+    assert "is left as it was" in update(theirs) and load_lesson(theirs).digest == before
     change(theirs, delete("recap"))
     assert "Mended `bee`" in update(theirs)
 
