@@ -47,6 +47,7 @@ def commands(root, count, lessons):
         write_download(root / f"all-{lesson.name}.zip", lesson, count)
     write_download(root / "one.zip", MAIN, 1, serial=2)
     write_gradebook(root / "lms.csv", count)
+    (root / "paper.csv").write_text("student,total\n" + "".join(f"s{i},{i % 9}\n" for i in range(count)))
     (root / "mine.ipynb").write_bytes(fallible(MAIN, "s").notebook(MAIN))
     for name, line in {
         "`new`": "new class",
@@ -61,9 +62,16 @@ def commands(root, count, lessons):
         "`settle --add`": "settle class simulated_1 02 --add 0.5",
         "`export --fill`": "export class --fill lms.csv",
         "`quiz` of three questions": "quiz class quiz 02:1 02:3 03:2",
+        "`mark --take` of a paper": "mark class --take paper.csv",
+        "`update` of one lesson": "update fresh",
+        "`new --from --fresh`": "new next --from class --fresh",
         "`check`": "check mine.ipynb",
     }.items():
-        if "--take" in line:
+        if line.startswith("update"):  # as if the class had begun with a lesson that has been mended since
+            for folder in ("source", ".started-from"):
+                path = root / "fresh" / folder / MAIN.name / MAIN.path.name
+                path.write_bytes(path.read_bytes().replace(b"is the inverse alone", b"is the inverse"))
+        if "marking/" in line:
             give_marks(root / "class" / "marking")
         yield name, timed(f"ridgelib {line}", cwd=root, memory="all-" in line)
 

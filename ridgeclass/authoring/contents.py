@@ -1,7 +1,7 @@
 """What a student copy's set-up cell holds: the practices with their draws, and the questions without keys."""
 
 import re
-from functools import lru_cache
+from typing import Any
 
 from ridgelib.answers.lesson import Contents
 
@@ -13,6 +13,9 @@ from .draws import practice_draws
 from .layout import Cell
 
 PRACTICE_DRAWS = 30
+DRAWN: dict[
+    tuple[str, str], list[dict[str, Any]]
+] = {}  # by a lesson's digest and a practice, as drawing is slow
 READY = re.compile(r"(?m)^ready\(\)")
 ASKING = "number|vector|truth|choice|formula|function|own_numbers|result"
 ASKS = re.compile(rf"(?s)\A(?!.*\.(key|mistake)\().*\.({ASKING})\(")
@@ -28,19 +31,32 @@ def is_practice(role: Role, source: str) -> bool:
     return role == "illustration" and bool(re.search(r"(?ms)^(\w+) = Practice\(.*^\1\.prompt\(", source))
 
 
-@lru_cache(maxsize=64)
 def contents(lesson: Lesson) -> Contents:
-    cells = lesson.master["cells"]
-    if encoded := ENCODED.search("".join(cell["source"] for cell in filter(is_set_up, cells))):
-        return Contents.decoded(encoded[1])  # a master from before they were kept out of it
-    practices, checks, graded = [], [], list(lesson.questions.values())
-    for name, role, cell in zip(lesson.ids, lesson.roles, cells, strict=True):
-        if is_practice(role, cell["source"]):
-            others = practice_draws(lesson.practices[name], graded, PRACTICE_DRAWS)
-            practices.append((cell["source"], [other.numbers for other in others]))
-        elif role == "check":
-            checks.append(questions_only(HIDDEN.sub("", cell["source"])))
-    return Contents(practices, checks, sum(role in (*BY_HAND, "test") for role in lesson.roles))
+    cells = list(
+        zip(lesson.ids, lesson.roles, (cell["source"] for cell in lesson.master["cells"]), strict=True)
+    )
+    return Contents(
+        [(source, other_draws(lesson, name)) for name, role, source in cells if is_practice(role, source)],
+        [questions_only(HIDDEN.sub("", source)) for _, role, source in cells if role == "check"],
+        sum(role in (*BY_HAND, "test") for role in lesson.roles),
+    )
+
+
+def other_draws(lesson: Lesson, practice: str) -> list[dict[str, Any]]:
+    """The numbers on which students can ask for a practice again."""
+    if (lesson.digest, practice) not in DRAWN:
+        cells = lesson.master["cells"]
+        encoded = ENCODED.search("".join(cell["source"] for cell in filter(is_set_up, cells)))
+        # A master from before version 0.4 holds the draws that were handed out with it.
+        recorded = dict(Contents.decoded(encoded[1]).practices) if encoded else {}
+        found = recorded.get(cells[lesson.ids.index(practice)]["source"])
+        if found is None:
+            drawn = practice_draws(
+                lesson.practices[practice], list(lesson.questions.values()), PRACTICE_DRAWS
+            )
+            found = [other.numbers for other in drawn]
+        DRAWN[lesson.digest, practice] = found
+    return DRAWN[lesson.digest, practice]
 
 
 def questions_only(source: str) -> str:

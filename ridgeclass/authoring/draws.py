@@ -161,13 +161,23 @@ def keys(question: Question) -> dict[str, Reading]:
 
 
 def same_numbers(question: Question, other: Question) -> bool:
-    """Whether two or more givens, or the only one, have the other's names and could have its values."""
-    theirs = {name: [value] for name, value in other.numbers.items()} | dict(other.pools)
-    shared = question.numbers.keys() & theirs.keys()
-    return len(shared) >= (1 if len(theirs) == 1 else 2) and all(
-        any(np.array_equal(as_fractions(question.numbers[name]), as_fractions(v)) for v in theirs[name])
-        for name in shared
-    )
+    """Whether the givens that they share could have the other's values."""
+    ours, theirs, shared = possible_values(question), possible_values(other), shared_givens(question, other)
+    return bool(shared) and all(ours[name] & theirs[name] for name in shared)
+
+
+@lru_cache(maxsize=4096)
+def possible_values(question: Question) -> dict[str, set[str]]:
+    """By given: its value, or each in its pool, in a form that is the same for 0.5 and "1/2"."""
+    values = {name: [value] for name, value in question.numbers.items()} | dict(question.pools)
+    return {name: {str(np.asarray(as_fractions(v)).tolist()) for v in pool} for name, pool in values.items()}
+
+
+def shared_givens(question: Question, other: Question) -> set[str]:
+    """The names of the givens that both have, if they are two or more, or the other's only one."""
+    theirs = {*other.numbers, *other.pools}
+    shared = question.numbers.keys() & theirs
+    return shared if len(shared) >= min(2, len(theirs)) else set()
 
 
 def coincidences(

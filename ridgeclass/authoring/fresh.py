@@ -15,6 +15,7 @@ from .draws import can_draw, drawn_numbers, varies
 from .met import unmet
 
 SEED = "seed.txt"
+Known = Callable[[Question], list[Question]]  # gives those whose numbers a question must avoid
 
 
 def seed_of(root: Path) -> str:
@@ -37,7 +38,7 @@ class Freshened:
 
 
 def freshened(
-    lesson: Lesson, seed: str, met: Callable[[], list[Question]] = list, handed_out: Sequence[Lesson] = ()
+    lesson: Lesson, seed: str, met: Known = lambda _: [], handed_out: Sequence[Lesson] = ()
 ) -> Freshened:
     """Put each question on the seed's numbers, unless it is on them, or students already have it as it is."""
     cells, edition, done = [], edition_of(seed), Freshened(lesson)
@@ -65,13 +66,11 @@ def _as_given(question: Question, given: list[Question]) -> dict[str, Any]:
     return numbers if numbers and can_draw(question, numbers) else {}
 
 
-def _drawn(
-    question: Question, seed: str, met: Callable[[], list[Question]], done: Freshened
-) -> dict[str, Any]:
+def _drawn(question: Question, seed: str, met: Known, done: Freshened) -> dict[str, Any]:
     if not varies(question):
         return {}
     practices = list(done.lesson.practices.values())
-    if drawn := unmet(question, seed, [question, *met()], practices):
+    if drawn := unmet(question, seed, [question, *met(question)], practices):
         return drawn.numbers
     drawn = unmet(question, seed, [question], practices)
     outcome = "is on numbers that have been set before" if drawn else "keeps its numbers"

@@ -1,21 +1,18 @@
 """The numbers that a class has met, and drawing others."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from ridgelib.answers import Question
-from ridgelib.answers.own import as_fractions
 from ridgelib.answers.question import question_in
 
 from ..course.lesson import Lesson
 from ..term.facts import LessonVersion, Log, Paper
-from .contents import contents
-from .draws import draws, numeric_keys, repeats, same_numbers
+from .contents import other_draws
+from .draws import draws, numeric_keys, possible_values, repeats, same_numbers, shared_givens
 from .student_copy import load_lessons, shipped_solutions
 
 COMPARED = 40  # draws, in looking for the one with fewest answers that were right before
@@ -47,18 +44,14 @@ class Met:
                 found += map(with_pools_to_vary(question).on, printed.versions)
         return found
 
-    @cached_property
-    def practised(self) -> list[Question]:
-        drawn: dict[str, list[dict[str, Any]]] = {}
+    def like(self, question: Question) -> list[Question]:
+        """Every graded question, and every draw of each practice that could be asking the same as this one."""
+        slips, found = {slip.name for slip in question.slips}, list(self.graded)
         for lesson in self.versions:
-            for source, others in contents(lesson).practices:
-                known = drawn.setdefault(source, [{}])
-                known += [numbers for numbers in others if numbers not in known]
-        return [each for source, every in drawn.items() for each in map(question_in(source).on, every)]
-
-    @cached_property
-    def everything(self) -> list[Question]:
-        return self.graded + self.practised
+            for name, practice in lesson.practices.items():
+                if shared_givens(question, practice) or slips & {slip.name for slip in practice.slips}:
+                    found += map(practice.on, [{}, *other_draws(lesson, name)])
+        return found
 
 
 def unmet(
@@ -71,12 +64,14 @@ def unmet(
     # A student's own numbers can be any in the pools. To avoid all of those would leave this question none.
     met = [other for other in met if not (other.pools and other.parts.keys() == question.parts.keys())]
     same = [other for other in met if other.parts.keys() & question.parts.keys()]
-    by_givens = [(other, _givens(other)) for other in met]
+    by_name = [other for other in met if shared_givens(question, other)]
+    by_givens = [(other, theirs) for other in met if (theirs := _givens(other))]
 
     def is_new(drawn: Question) -> bool:
         ours = _givens(drawn)
-        alike = (other for other, theirs in by_givens if theirs and (theirs <= ours or ours <= theirs))
-        return not (any(same_numbers(drawn, o) for o in met) or any(_shares_a_key(drawn, o) for o in alike))
+        alike = (other for other, theirs in by_givens if theirs <= ours or ours <= theirs)
+        is_asked_before = any(same_numbers(drawn, other) for other in by_name)
+        return not (is_asked_before or any(_shares_a_key(drawn, other) for other in alike))
 
     best = None
     for drawn in islice(filter(is_new, draws(question, seed, apart_from=apart_from)), COMPARED):
@@ -98,11 +93,10 @@ def with_pools_to_vary(question: Question) -> Question:
     return varied
 
 
-def _givens(question: Question) -> Counter[tuple[Any, ...]]:
+def _givens(question: Question) -> set[str]:
     """Without their names, which a practice and its question need not share."""
-    orders = {f"{name}_order" for name in question.options}
-    values = [value for name, value in question.numbers.items() if name not in orders]
-    return Counter(tuple(np.ravel(as_fractions(value))) for value in values)
+    names = question.numbers.keys() - {f"{name}_order" for name in question.options}
+    return {value for name in names for value in possible_values(question)[name]}
 
 
 def _shares_a_key(drawn: Question, other: Question) -> bool:

@@ -89,10 +89,11 @@ def _draw_numbers(root: Path, seed: str, earlier: ClassFolder | None) -> list[st
         if not seed:
             done = Freshened(lesson)
         elif name in quizzes:
-            known = met.graded + Met(made, Log([])).everything
-            done = freshened(lesson, f"{seed}/{name}", known.copy)
+            done = freshened(
+                lesson, f"{seed}/{name}", lambda asked: met.graded + Met(made, Log([])).like(asked)
+            )
         else:
-            done = freshened(lesson, seed, lambda: met.graded)
+            done = freshened(lesson, seed, lambda _: met.graded)
         made[name] = save(done.lesson)
         said += [f"{name}: {problem}" for problem in done.problems]
     return said

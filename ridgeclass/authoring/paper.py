@@ -2,6 +2,7 @@
 
 import secrets
 import string
+from functools import cache, partial
 from typing import Any
 
 from ridgelib.answers import Question
@@ -71,12 +72,13 @@ def _versions(
 ) -> list[dict[str, Any]]:
     """Numbers for as many different versions as there can be. A given that is not drawn follows the quiz."""
     found, seed = list[dict[str, Any]](), secrets.token_hex(16)
+    known = cache(partial(met.like, question))
     for i in range(wanted):
         if printed[i:] and printed[i] not in found and can_draw(question, printed[i]):
             found.append(printed[i])
             continue
         others = [question.on(numbers) for numbers in found]
-        if drawn := unmet(question, f"{seed}/{i}", [question, *others, *met.everything]):
+        if drawn := unmet(question, f"{seed}/{i}", [question, *others, *known()]):
             found.append(drawn_numbers(drawn))
     return found
 

@@ -37,9 +37,9 @@ class OwnNumbers:
         facts = [fact for fact in self.log.all(LessonVersion) if fact.lesson == lesson.name]
         handed_out = [lesson.with_master(fact.master) for fact in facts if fact.handed_out]
         if lesson.name in self.quizzes:
-            done = freshened(lesson, f"{self.seed}/{lesson.name}", lambda: self.met.everything, handed_out)
+            done = freshened(lesson, f"{self.seed}/{lesson.name}", self.met.like, handed_out)
         else:
-            done = freshened(lesson, self.seed, lambda: self.met.graded, handed_out)
+            done = freshened(lesson, self.seed, lambda _: self.met.graded, handed_out)
         return done.lesson, [
             f"{title} now has this class's own numbers." for title in done.changed
         ] + done.problems

@@ -76,7 +76,7 @@ def write_quiz(target: Path, picks: list[Pick], seed: str, met: Met) -> tuple[Le
     cells[-1]["metadata"]["tags"] = ["illustration"]
 
     quiz = with_generated_cells(first.with_cells(cells).copied_to(target / f"{name}.ipynb"))
-    done = freshened(quiz, seed, lambda: met.everything)
+    done = freshened(quiz, seed, met.like)
     quiz, said = done.lesson, done.problems
     for slot in quiz.graded:
         question = quiz.questions.get(slot.id)

@@ -14,7 +14,7 @@ from .tables import as_csv
 
 COLUMNS = ["answer_id", "answer", "mark", "comment"]
 LONGEST_CELL = 30_000  # Excel spills a cell of over 32,767 characters into the next rows
-MARK = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+MARK = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?[0-9]+)?")
 
 
 def write_sheet(path: Path, answers: Iterable[tuple[str, str]]) -> None:

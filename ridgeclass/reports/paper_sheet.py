@@ -1,6 +1,7 @@
 """The spreadsheet of a paper's marks, a row a student: written blank, and read back as a spreadsheet saves it."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from ..course import Refusal
@@ -83,7 +84,9 @@ def _holds_marks(name: str) -> bool:
 
 def _column(title: str) -> tuple[str, float | None]:
     """Its name in our spelling, and the points that it states."""
-    found = HEADING.fullmatch(" ".join(title.lower().replace("_", " ").split()))
+    found = HEADING.fullmatch(
+        " ".join(unicodedata.normalize("NFKC", title).lower().replace("_", " ").split())
+    )
     assert found
     name = re.sub(r"^(?:question|q)?\.? ?([0-9]+)$", r"question \1", found[1].partition(" · ")[0])
     name = re.sub(r"^written( [0-9]+)?$", r"written answer\1", name)

@@ -34,7 +34,7 @@ class Remedies:
         if "paper_unclear" in kinds:
             sheet = self.folder.root / "print" / f"{grade.lesson}-marks.csv"
             again = Remedy(
-                "Mend the row, and give the file again", self.folder.command("mark", "--take", sheet)
+                "Mend the row, and give its file again, as in", self.folder.command("mark", "--take", sheet)
             )
             return [again, self.settle(grade, "If they did not sit it", "--undo")]
         if grade.set_score:

@@ -18,8 +18,11 @@ def take_paper_marks(
 ) -> None:
     by_quiz: dict[str, list[tuple[PaperRow, Paper]]] = {}
     for sheet in sheets:
-        named = {row.quiz for row in sheet.rows} - {""}
+        named = {row.quiz for row in sheet.rows if row.student} - {""}
         for row in sheet.rows:
+            if not row.student:  # such as a row of sums
+                taken.left.append(f"{row.place} names no student.")
+                continue
             paper = _paper(term, sheet, {row.quiz} if row.quiz else named, quizzes)
             by_quiz.setdefault(paper.quiz, []).append((row, paper))
     for quiz, rows in by_quiz.items():
@@ -57,7 +60,7 @@ def _take(term: Term, quiz: str, rows: list[tuple[PaperRow, Paper]], replace: bo
             by_student[student].append((row, paper))
         else:
             problem = "no one student has that name or id. Spell it as grades.csv does, or run `roster`"
-            taken.left.append(f"{row.student or 'No student'}, {quiz}: in {row.place}, {problem}.")
+            taken.left.append(f"{row.student}, {quiz}: in {row.place}, {problem}.")
     for student, [(row, paper), *others] in by_student.items():
         about, decided = f"{student.name}, {quiz}", credit.decided.get(student, [])
         new = Decision(credit.handle(student), quiz, "score", out_of=paper.points, paper=paper.number)

@@ -1,21 +1,27 @@
 """A quiz on paper: its versions, its pages, its marks, and the lesson that it is a resit of."""
 
+import os
 import re
 import shutil
+from collections import defaultdict
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ridgeclass.authoring.contents import contents
+from ridgeclass.authoring.contents import contents, other_draws
+from ridgeclass.authoring.draws import numeric_keys
+from ridgeclass.authoring.met import Met, unmet
 from ridgeclass.authoring.student_copy import load_lesson
 from ridgeclass.course import Refusal
 from ridgeclass.course.folder import Quiz
 from ridgeclass.course.results import QuestionResult, Result
 from ridgeclass.gradebook.database import recorded_facts
+from ridgeclass.term.facts import Log
 from ridgeclass.term.grades import Grade
 from ridgeclass.term.resits import count_resit
 from ridgeclass.term.students import Student
+from ridgelib.answers.own import as_fractions
 
 from .. import tiny
 from ..courses import LESSONS, command
@@ -61,6 +67,27 @@ def test_a_quiz_avoids_every_practice_draw_and_every_earlier_quiz_and_paper(cour
         ]
         assert len(set(new)) == 5 and not {*new, *(numbers[:2] for numbers in new)} & {*met}
         met += new
+
+
+def test_no_draw_that_a_quiz_can_have_is_a_practice_with_its_answers():
+    """Whatever the givens are called, and whichever lesson the practice is in."""
+
+    def asked(question):
+        givens = sorted(str(as_fractions(value)) for value in question.numbers.values())
+        return str(givens), {key.values for key in numeric_keys(question).values()}
+
+    met, practised = Met(LESSONS, Log([])), defaultdict(set)
+    for lesson in LESSONS.values():
+        for name, practice in lesson.practices.items():
+            for givens, answers in map(asked, map(practice.on, other_draws(lesson, name))):
+                practised[givens] |= answers
+    for question in [q for lesson in LESSONS.values() for q in lesson.questions.values()]:
+        if question.others and not question.experiment:
+            known = met.like(question)
+            for givens, answers in (
+                asked(unmet(question, seed, known)) for seed in os.environ.get("DRAWS", "ab")
+            ):
+                assert not (answers and answers <= practised[givens]), question.title
 
 
 def test_versions_that_cannot_differ_are_named(course, short):
@@ -109,6 +136,7 @@ def test_every_question_of_the_course_prints_on_its_own_pages(fresh_class, tmp_p
     [
         "quiz,student,name,Question 1 (1),Question 2 (1),total (2),comment\nq,cyx_3,,1,0.5,,\nq,box_2,,,,,\n",
         "Resit marks\n\nStudent ID;Q2;Q1;Total\r\nC;0,5;1;1,5\r\n;;;\r\n",
+        "quiz,student,total （2）\nq,c,１.５\nSum,,1.5\n",
         'Name\tScore / 2\n"Cy, X"\t1.50\n',
     ],
 )
