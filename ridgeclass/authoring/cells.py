@@ -60,6 +60,12 @@ def left_over(lesson: Lesson) -> list[str]:
     ]
 
 
+def can_write_own_numbers(lesson: Lesson, check: str) -> bool:
+    """Not where an author draws a student's numbers in a cell of their own, which would not follow a new edition."""
+    question = lesson.questions[check]
+    return not question.pools or bool(question.wording) or "mine" in _own_cells(lesson, check, question)
+
+
 def prompt_cell(question: Question) -> str:
     points = f" ({question.points:g} point{'' if question.points == 1 else 's'})" if question.graded else ""
     return f"### {question.title}{points}\n\n{question.asked()}"

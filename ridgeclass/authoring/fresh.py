@@ -9,7 +9,7 @@ from ridgelib.answers import Question
 
 from ..course.folder import digest
 from ..course.lesson import Lesson
-from .cells import with_generated_cells
+from .cells import can_write_own_numbers, with_generated_cells
 from .check_source import on_numbers
 from .draws import can_draw, drawn_numbers, varies
 from .met import unmet
@@ -44,12 +44,9 @@ def freshened(
     cells, edition, done = [], edition_of(seed), Freshened(lesson)
     for name, cell in zip(lesson.ids, lesson.master["cells"], strict=True):
         question = lesson.questions.get(name)
-        if question and question.edition != edition:
+        if question and question.edition != edition and can_write_own_numbers(lesson, name):
             given = [version.questions[name] for version in handed_out if name in version.questions]
-            if not any(
-                (old.edition, repr(old.numbers)) == (question.edition, repr(question.numbers))
-                for old in given
-            ):
+            if _state(question) not in map(_state, given):
                 with lesson.in_folder():
                     numbers = _as_given(question, given) or _drawn(question, f"{seed}/{name}", met, done)
                     cell = cell | {"source": on_numbers(cell["source"], numbers, edition)}
@@ -58,6 +55,10 @@ def freshened(
     if cells != lesson.master["cells"]:
         done.lesson = with_generated_cells(lesson.with_cells(cells))
     return done
+
+
+def _state(question: Question) -> str:
+    return repr([question.edition, question.numbers])
 
 
 def _as_given(question: Question, given: list[Question]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ..gradebook.database import recorded_facts
 from ..gradebook.formgrader import guard
 from ..term.facts import Log
 from .cells import with_generated_cells
+from .draws import varies
 from .fresh import SEED, Freshened, freshened, seed_of
 from .layout import save
 from .met import Met
@@ -96,4 +97,6 @@ def _draw_numbers(root: Path, seed: str, earlier: ClassFolder | None) -> list[st
             done = freshened(lesson, seed, lambda _: met.graded)
         made[name] = save(done.lesson)
         said += [f"{name}: {problem}" for problem in done.problems]
+        if seed and lesson.questions and not any(map(varies, lesson.questions.values())):
+            said.append(f"{name}: its fixed questions keep their numbers, as none has a `vary`.")
     return said

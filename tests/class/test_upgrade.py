@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from ..courses import ROOT, Course, command
+from ..editing import installed, short_lesson
 from ..events import book, needs_you, settle
 from ..tiny import NAME
 
@@ -84,3 +85,15 @@ def test_an_upgrade_that_is_killed_loses_nothing(released, step):
     for root in (course.root, clean.root):
         command("export", root)
     assert course.grades() == clean.grades() and course.standing()["simulatedmarked_1"] == "13.5"
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_released_class_gets_new_lessons_and_starts_the_next_year(released, number, tmp_path, monkeypatch):
+    course = released(number)
+    short_lesson(installed(tmp_path, monkeypatch), "09-new")
+    command("new", tmp_path / "next", "--from", course.root, "--fresh")
+    command("handout", tmp_path / "next")
+    before = course.scores()
+    assert "Added this new lesson" in command("update", course.root)
+    command("handout", course.root)
+    assert course.scores() == before and (course.root / "single" / "09-new.ipynb").exists()
