@@ -31,9 +31,7 @@ def edition_of(seed: str) -> str:
 @dataclass
 class Freshened:
     lesson: Lesson
-    changed: list[str] = field(
-        default_factory=list
-    )  # the titles of the questions that have other numbers now
+    changed: list[str] = field(default_factory=list)  # titles of questions that have other numbers now
     problems: list[str] = field(default_factory=list)
 
 
