@@ -41,7 +41,7 @@ def with_generated_cells(lesson: Lesson) -> Lesson:
     lesson.refuse_repeated_ids()
     lesson = in_own_cells(lesson.with_master(copy.deepcopy(lesson.master)))
     cells: list[Cell] = []
-    for name, role, cell in zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True):
+    for name, role, cell in lesson.cells:
         if role == "check" or is_practice(role, cell["source"]):
             _write_question(lesson, name, cell, cells)
         cells.append(cell)
@@ -55,7 +55,7 @@ def left_over(lesson: Lesson) -> list[str]:
     in_use = {lesson.ids[i] for check in checks for i in lesson.span(check)}
     return [
         name
-        for name, cell in zip(lesson.ids, lesson.master["cells"], strict=True)
+        for name, _, cell in lesson.cells
         if is_generated(cell) and name not in in_use and not is_set_up(cell)
     ]
 
@@ -84,8 +84,7 @@ def answer_cell(question: Question) -> str:
 def disagrees(lesson: Lesson, check: str) -> bool:
     """Whether the lesson's prompt asks something else. Its words may be mended by hand, but not its numbers."""
     cell, prompt = lesson.master["cells"][lesson.span(check).start], prompt_cell(lesson.questions[check])
-    as_shown = re.split(r"(?m)^(?=### )", unpackaged(cell["source"]))[-1]
-    shown, defined = (re.split(r"(?m)^### .*", text)[-1] for text in (as_shown, prompt))
+    shown, defined = (re.split(r"(?m)^### .*", text)[-1] for text in (unpackaged(cell["source"]), prompt))
     is_reworded = last_written(cell, prompt)
     same_numbers = re.findall(NUMBER, shown) == re.findall(NUMBER, defined)
     return gist(shown) != gist(defined) and not (is_reworded and same_numbers)
@@ -150,28 +149,32 @@ def _wanted(question: Question) -> dict[str, str]:
 def _measure(lesson: Lesson, check: Cell) -> None:
     """Run the experiment again if the cell or the lesson's data have changed."""
     data = "".join(map(digest, lesson.data_files.values()))
-    if check["metadata"].get("ridgelib") != {"measured": fingerprint(check["source"] + f"\n#{data}", "code")}:
+
+    def record() -> dict[str, str]:
+        return {"measured": fingerprint(check["source"] + f"\n#{data}", "code")}
+
+    if check["metadata"].get("ridgelib") != record():
         with lesson.in_folder():
             check["source"] = remeasure(check["source"])
-        check["metadata"]["ridgelib"] = {"measured": fingerprint(check["source"] + f"\n#{data}", "code")}
+        check["metadata"]["ridgelib"] = record()
 
 
 def _own_cells(lesson: Lesson, check: str, question: Question) -> dict[str, Cell]:
     """By kind, those of a question's cells that its definition may write. A check that is new has none."""
     span = lesson.span(check)[:-1]
-    if not span:
+    if not span or lesson.roles[span[-1]] != "answer":
         return {}
     *above, answer = (lesson.master["cells"][i] for i in span)
-    if lesson.roles[span[-1]] != "answer":
-        return {}
     found = {"answer": answer}
     for cell in above:
         if "mine = own_numbers(" in cell["source"]:
             found["mine"] = cell
         elif _asks_for_id(cell):
             found["id"] = cell
-    if above and (is_generated(above[0]) or above[0]["source"].startswith(f"### {question.title}")):
-        found |= {"text": above[0]} if lesson.roles[span[0]] == "text" else {}
+    first = lesson.master["cells"][span[0]]
+    is_prompt = is_generated(first) or first["source"].startswith(f"### {question.title}")
+    if lesson.roles[span[0]] == "text" and is_prompt:
+        found["text"] = first
     return found
 
 

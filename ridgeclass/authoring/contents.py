@@ -13,9 +13,8 @@ from .draws import practice_draws
 from .layout import Cell
 
 PRACTICE_DRAWS = 30
-DRAWN: dict[
-    tuple[str, str], list[dict[str, Any]]
-] = {}  # by a lesson's digest and a practice, as drawing is slow
+# By a lesson's digest and a practice, as drawing is slow.
+DRAWN: dict[tuple[str, str], list[dict[str, Any]]] = {}
 READY = re.compile(r"(?m)^ready\(\)")
 ASKING = "number|vector|truth|choice|formula|function|own_numbers|result"
 ASKS = re.compile(rf"(?s)\A(?!.*\.(key|mistake)\().*\.({ASKING})\(")
@@ -32,9 +31,7 @@ def is_practice(role: Role, source: str) -> bool:
 
 
 def contents(lesson: Lesson) -> Contents:
-    cells = list(
-        zip(lesson.ids, lesson.roles, (cell["source"] for cell in lesson.master["cells"]), strict=True)
-    )
+    cells = [(name, role, cell["source"]) for name, role, cell in lesson.cells]
     return Contents(
         [(source, other_draws(lesson, name)) for name, role, source in cells if is_practice(role, source)],
         [questions_only(HIDDEN.sub("", source)) for _, role, source in cells if role == "check"],

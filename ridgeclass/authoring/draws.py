@@ -34,13 +34,10 @@ def drawn_numbers(question: Question) -> dict[str, Any]:
     return {name: question.numbers[name] for name in drawn_givens(question) if name in question.numbers}
 
 
-def draws(
-    question: Question, seed: str, unlike: Sequence[Question] = (), apart_from: Sequence[Question] = ()
-) -> Iterator[Question]:
+def draws(question: Question, seed: str, apart_from: Sequence[Question] = ()) -> Iterator[Question]:
     """The question on other fit numbers, each once, in an order that the seed decides.
 
-    `unlike` holds this same question on numbers whose answers must not work here. `apart_from` holds other
-    questions, whose numbers and keys must not come up.
+    `apart_from` holds other questions, whose numbers and keys must not come up.
     """
     taken = {key.values for other in apart_from if not other.pools for key in numeric_keys(other).values()}
     hardest = max(EASY_DENOMINATOR, _denominator(keys(question)))
@@ -53,7 +50,7 @@ def draws(
         drawn = question.on(numbers)
         if any(same_numbers(drawn, other) for other in apart_from) or unfit(drawn, hardest):
             continue
-        if not repeats(drawn, unlike) and not taken & {key.values for key in _drawn_keys(drawn).values()}:
+        if not taken & {key.values for key in _drawn_keys(drawn).values()}:
             yield drawn
 
 

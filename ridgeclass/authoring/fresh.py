@@ -40,7 +40,7 @@ def freshened(
 ) -> Freshened:
     """Put each question on the seed's numbers, unless it is on them, or students already have it as it is."""
     cells, edition, done = [], edition_of(seed), Freshened(lesson)
-    for name, cell in zip(lesson.ids, lesson.master["cells"], strict=True):
+    for name, _, cell in lesson.cells:
         question = lesson.questions.get(name)
         if question and question.edition != edition and can_write_own_numbers(lesson, name):
             given = [version.questions[name] for version in handed_out if name in version.questions]

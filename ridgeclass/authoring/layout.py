@@ -6,12 +6,12 @@ import re
 import tokenize
 from itertools import pairwise
 from typing import Any
-from urllib.parse import unquote
 
 from ..course.folder import digest, write
 from ..course.lesson import Lesson, read_master
 from ..course.roles import has_type
 from ..course.statements import parse
+from ..course.supporting import attached_in
 
 Cell = dict[str, Any]
 TAG = "generated"
@@ -33,7 +33,7 @@ def save(lesson: Lesson) -> Lesson:
 def in_own_cells(lesson: Lesson) -> Lesson:
     """Each section starts a cell, and so does a generated prompt. Either can then be cut or moved alone."""
     cells = []
-    for name, role, cell in zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True):
+    for name, role, cell in lesson.cells:
         pieces = _pieces(cell) if role == "text" and has_type(cell) else []
         if len(pieces) < 2:
             cells.append(cell)
@@ -42,9 +42,8 @@ def in_own_cells(lesson: Lesson) -> Lesson:
         keeps_id = len(pieces) - 1 if is_generated(cell) else 0
         for i, text in enumerate(pieces):
             piece = cell if i == keeps_id else new_cell(lesson, f"{name}-{i + 1}", "text")
-            pictures = cell.get("attachments", {}).items()
-            shown = {file: data for file, data in pictures if f"attachment:{file}" in unquote(text)}
-            cells.append(piece | {"source": text} | ({"attachments": shown} if pictures else {}))
+            shown = {"attachments": attached_in(text, cell)} if cell.get("attachments") else {}
+            cells.append(piece | {"source": text} | shown)
     return lesson.with_cells(cells)
 
 

@@ -95,9 +95,8 @@ def _with_our_cells(
     found = [label for label in labels(theirs) if label.cell not in wanted]
     found += [label for label in labels(ours) if label.cell in wanted]
     numbers = numbers_in_order(sorted(found, key=lambda label: order.index(label.cell)))
-    authored = [
-        name for name in order if not is_generated(cells[name])
-    ]  # the others are written again, or go
+    # Generated cells are written again, or go.
+    authored = [name for name in order if not is_generated(cells[name])]
     adrift = {name for name in authored if {*LINK.findall(cells[name]["source"])} - numbers.keys()}
     if adrift & wanted:
         return _with_our_cells(base, theirs, ours, wanted - adrift)
@@ -160,7 +159,7 @@ def _on_their_numbers(base: Lesson, theirs: Lesson, ours: Lesson) -> tuple[Lesso
 def _digests(lesson: Lesson) -> dict[str, str]:
     """Of what an author decides about each cell, and not of what an editor adds on saving it."""
     found = {}
-    for name, role, cell in zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True):
+    for name, role, cell in lesson.cells:
         flags, source = cell["metadata"].get("nbgrader", {}), cell["source"]
         text = fingerprint(unmeasured(source) if role == "check" else source, cell["cell_type"])
         has_own_points = role != "check" or not lesson.questions[name].wording
@@ -203,4 +202,4 @@ def _order(base: list[str], theirs: list[str], ours: list[str], taken: set[str])
 
 
 def _by_id(lesson: Lesson) -> dict[str, Cell]:
-    return dict(zip(lesson.ids, lesson.master["cells"], strict=True))
+    return {name: cell for name, _, cell in lesson.cells}

@@ -24,13 +24,13 @@ class Met:
     def __init__(self, lessons: Mapping[str, Lesson], log: Log):
         self.lessons, self.log = lessons, log
 
+    def handed_out(self, lesson: Lesson) -> list[Lesson]:
+        facts = (fact for fact in self.log.all(LessonVersion) if fact.lesson == lesson.name)
+        return [lesson.with_master(fact.master) for fact in facts if fact.handed_out]
+
     @cached_property
     def versions(self) -> list[Lesson]:
-        earlier = [
-            self.lessons[fact.lesson].with_master(fact.master)
-            for fact in self.log.all(LessonVersion)
-            if fact.handed_out and fact.lesson in self.lessons
-        ]
+        earlier = [version for lesson in self.lessons.values() for version in self.handed_out(lesson)]
         every = [*self.lessons.values(), *earlier, *load_lessons(shipped_solutions()).values()]
         return list({lesson.digest: lesson for lesson in every if not lesson.is_plain}.values())
 

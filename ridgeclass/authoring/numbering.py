@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from ..course.lesson import Lesson
 from ..course.packaging import unpackaged
+from ..course.slot import without_code_blocks
 from .layout import Cell, is_generated, last_written, mark_generated
 
 NUMBER = r"[0-9]+\b(?!\.[0-9])"
@@ -44,7 +45,7 @@ def labels(lesson: Lesson) -> list[Label]:
     heading = None
     for name, role, cell in _public(lesson):
         if role in ("text", "task"):
-            text = re.sub(r"(?s)```.*?```", "", cell["source"])
+            text = without_code_blocks(cell["source"])
             for place, (number, words) in enumerate(SECTION.findall(text)):
                 found.append(Label("section", int(number), name, place, words.strip()))
             for place, (kind, number) in enumerate(HEADING.findall(text)):
@@ -83,11 +84,7 @@ def linked(lesson: Lesson) -> Lesson:
 
 def numbered(lesson: Lesson, numbers: Mapping[str, int]) -> Lesson:
     """A linked lesson, with these numbers in place of its links."""
-    return _reworded(lesson, lambda text: with_numbers(text, numbers))
-
-
-def with_numbers(text: str, numbers: Mapping[str, int]) -> str:
-    return LINK.sub(lambda link: str(numbers[link[1]]), text)
+    return _reworded(lesson, lambda text: LINK.sub(lambda link: str(numbers[link[1]]), text))
 
 
 def renumbered(lesson: Lesson) -> tuple[Lesson, list[str]]:
@@ -143,10 +140,8 @@ def _each_number(text: str, new: Callable[[str, int], str]) -> str:
     return text
 
 
-def _public(lesson: Lesson) -> Iterator[tuple[str, str, Cell]]:
-    for i, cell in enumerate(lesson.master["cells"]):
-        if lesson.is_public(i):
-            yield lesson.ids[i], lesson.roles[i], cell
+def _public(lesson: Lesson) -> list[tuple[str, str, Cell]]:
+    return [cell for i, cell in enumerate(lesson.cells) if lesson.is_public(i)]
 
 
 def _reworded(lesson: Lesson, reword: Callable[[str], str]) -> Lesson:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..course.folder import ClassFolder
 from ..course.lesson import Lesson
-from ..term.facts import LessonVersion, Log
+from ..term.facts import Log
 from .cells import with_generated_cells
 from .fresh import freshened, seed_of
 from .met import Met
@@ -28,18 +28,16 @@ class OwnNumbers:
     """Gives a class's numbers to the questions that have been added or copied into it."""
 
     def __init__(self, folder: ClassFolder, lessons: Mapping[str, Lesson], log: Log):
-        self.seed, self.quizzes, self.log = seed_of(folder.root), folder.settings.quizzes, log
+        self.seed, self.quizzes = seed_of(folder.root), folder.settings.quizzes
         self.met = Met(lessons, log)
 
     def given_to(self, lesson: Lesson) -> tuple[Lesson, list[str]]:
         if lesson.is_plain or not self.seed:
             return lesson, []
-        facts = [fact for fact in self.log.all(LessonVersion) if fact.lesson == lesson.name]
-        handed_out = [lesson.with_master(fact.master) for fact in facts if fact.handed_out]
+        handed_out = self.met.handed_out(lesson)
         if lesson.name in self.quizzes:
             done = freshened(lesson, f"{self.seed}/{lesson.name}", self.met.like, handed_out)
         else:
             done = freshened(lesson, self.seed, lambda _: self.met.graded, handed_out)
-        return done.lesson, [
-            f"{title} now has this class's own numbers." for title in done.changed
-        ] + done.problems
+        said = [f"{title} now has this class's own numbers." for title in done.changed]
+        return done.lesson, said + done.problems

@@ -1,6 +1,5 @@
 """Make a new lesson from questions of other lessons, on other numbers."""
 
-import copy
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -110,8 +109,8 @@ def _question_named(pick: str, lessons: Mapping[str, Lesson]) -> Pick:
 
 def _cells(lesson: Lesson, graded: Slot, number: int) -> list[Cell]:
     """The lesson's set-up, and then the question's own cells."""
-    lesson = with_generated_cells(lesson)
-    span, master = lesson.span(graded.id), copy.deepcopy(lesson.master["cells"])
+    lesson = with_generated_cells(lesson)  # a copy, whose cells can be changed
+    span, master = lesson.span(graded.id), lesson.master["cells"]
     if lesson.roles[span.start] != "text":
         raise lesson.fault(graded.id, "has no prompt above its answer cell")
     set_up = [i for i in range(span.start) if lesson.roles[i] == "given"]

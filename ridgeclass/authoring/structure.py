@@ -59,8 +59,7 @@ def _below_ready(lesson: Lesson) -> Iterator[tuple[str, str]]:
 
 def _unset_names(lesson: Lesson) -> Iterator[tuple[str, str]]:
     """Code that reads a name before any cell sets it. A function reads nothing until it is called."""
-    cells = zip(lesson.ids, lesson.master["cells"], strict=True)
-    code = {name: cell["source"] for name, cell in cells if cell["cell_type"] == "code"}
+    code = {name: cell["source"] for name, _, cell in lesson.cells if cell["cell_type"] == "code"}
     if any(re.search(r"import \*|%run\b|%load\b|\bexec\(|\bglobals?\b", source) for source in code.values()):
         return  # which can set any name
     anywhere = {name for source in code.values() for s in statements(source) for name in s.sets}

@@ -7,7 +7,6 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from ..course import Refusal
 from ..course.assignments import lesson_file
@@ -15,6 +14,7 @@ from ..course.folder import COMMAND
 from ..course.lesson import Lesson, Notebook, is_plain, read_master
 from ..course.packaging import RUN_FIRST, WRITE_HERE, unpackaged
 from ..course.roles import ANSWERS, GRADED, Role
+from ..course.supporting import attached_in
 from .contents import contents, is_practice, is_set_up, questions_only
 
 STEPS = ["LockCells", "ClearOutput", "ClearSolutions", "ClearHiddenTests", "ClearMarkScheme"]
@@ -181,7 +181,5 @@ def _public_part(cell: Any, role: Role, is_plain: bool) -> dict[str, Any]:
     }
     if cell.cell_type == "code":
         public |= {"outputs": [], "execution_count": None}
-    shown = {
-        n: data for n, data in cell.get("attachments", {}).items() if f"attachment:{n}" in unquote(source)
-    }
+    shown = attached_in(source, cell)
     return public | {"attachments": shown} if shown else public

@@ -15,7 +15,7 @@ from ridgelib.answers.question import Question, question_in
 from . import Refusal
 from .assignments import USES_QUESTIONS
 from .folder import digest
-from .roles import ANSWERS, GRADED, PRACTICE, has_type, roles_of
+from .roles import ANSWERS, GRADED, PRACTICE, Role, has_type, roles_of
 from .slot import Slot
 from .supporting import files_under, pictures
 
@@ -58,8 +58,7 @@ class Lesson:
         self.roles = roles_of(master["cells"], self.is_plain)
         # A new check has no points until `handout` has written them.
         self.is_graded = "check" in self.roles or any(
-            role in GRADED and cell["metadata"]["nbgrader"].get("points")
-            for role, cell in zip(self.roles, master["cells"], strict=True)
+            role in GRADED and cell["metadata"]["nbgrader"].get("points") for _, role, cell in self.cells
         )
 
     def with_master(self, master: Notebook) -> "Lesson":
@@ -71,6 +70,11 @@ class Lesson:
 
     def copied_to(self, path: Path) -> "Lesson":
         return Lesson(path, self.master, self._make_student_copy, self.is_plain, self._ignored)
+
+    @property
+    def cells(self) -> list[tuple[str, Role, dict[str, Any]]]:
+        """Each of the master's cells, after its id and its role."""
+        return list(zip(self.ids, self.roles, self.master["cells"], strict=True))
 
     def is_public(self, position: int) -> bool:
         """Not so for a cell whose type was never set, which could be the instructor's own note."""
@@ -130,8 +134,9 @@ class Lesson:
     @cached_property
     def questions(self) -> dict[str, Question]:
         """The graded questions, keys included, by the id of their check cell."""
-        cells = zip(self.ids, self.roles, self.master["cells"], strict=True)
-        return {name: self.question(name, cell["source"]) for name, role, cell in cells if role == "check"}
+        return {
+            name: self.question(name, cell["source"]) for name, role, cell in self.cells if role == "check"
+        }
 
     def question(self, cell: str, source: str) -> Question:
         try:

@@ -60,9 +60,8 @@ class PaperRow:
 @dataclass
 class PaperSheet:
     name: str
-    columns: dict[str, float | None] = field(
-        default_factory=dict
-    )  # those for marks, with any points they state
+    # Those for marks, with any points that they state.
+    columns: dict[str, float | None] = field(default_factory=dict)
     rows: list[PaperRow] = field(default_factory=list)
 
 

@@ -17,6 +17,11 @@ def uncommented(code: str) -> str:
     return re.sub(r"(?m)^ *#+ ?", "", code)
 
 
+def without_code_blocks(markdown: str) -> str:
+    """In those, a comment looks like a heading."""
+    return re.sub(r"(?s)```.*?```", "", markdown)
+
+
 @dataclass(frozen=True, eq=False)
 class Slot:
     id: str
@@ -57,11 +62,7 @@ class Slot:
     @cached_property
     def section(self) -> str:
         """The heading under which the cells after this one stand, if it has one."""
-        text = (
-            re.sub(r"(?s)```.*?```", "", self.released)
-            if self.public and self.role in ("text", "task")
-            else ""
-        )
+        text = without_code_blocks(self.released) if self.public and self.role in ("text", "task") else ""
         return str(["", *re.findall(r"(?m)^#{1,6} +(.+)", text)][-1])
 
     @property

@@ -22,6 +22,12 @@ def files_under(top: Path, folder: Path, ignored: Iterable[str] = ()) -> dict[st
     return found
 
 
+def attached_in(text: str, cell: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the cell's attachments that this part of its text shows, as a notebook holds them."""
+    attached = cell.get("attachments", {})
+    return {name: data for name, data in attached.items() if f"attachment:{name}" in unquote(text)}
+
+
 def attachments(cell: Mapping[str, Any]) -> dict[str, str]:
     """A cell's pictures by name, as data addresses."""
     return {

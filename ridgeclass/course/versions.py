@@ -148,7 +148,7 @@ class Versions:
     def _assemble(self, chosen: tuple[Lesson | None, ...]) -> AsGiven:
         """The present lesson, with each question taken from the version that was chosen for it."""
         lesson, notes = self.current, []
-        cells = {name: [cell] for name, cell in zip(lesson.ids, lesson.master["cells"], strict=True)}
+        cells = {name: [cell] for name, _, cell in lesson.cells}
         for graded, version in zip(lesson.graded, chosen, strict=True):
             title, slots = lesson.heading(graded), lesson.question_slots(graded.id)
             if version is None:
@@ -173,8 +173,7 @@ def _signs(lesson: Lesson, slot: Slot) -> set[str]:
 
 
 def _test_cells(lesson: Lesson) -> dict[str, str]:
-    cells = zip(lesson.ids, lesson.roles, lesson.master["cells"], strict=True)
-    return {name: cell.get("id", name) for name, role, cell in cells if role == "test"}
+    return {name: cell.get("id", name) for name, role, cell in lesson.cells if role == "test"}
 
 
 def _wording(lesson: Lesson, graded: str) -> list[str]:

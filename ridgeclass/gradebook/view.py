@@ -88,7 +88,7 @@ class _Tables:
         rename = "UPDATE notebook SET name = :name WHERE id = :id AND name != :name"
         self.db.execute(rename, {"name": lesson.path.stem, "id": self.notebook})
         roles = dict(zip(lesson.ids, lesson.roles, strict=True))
-        kinds = {name: cell["cell_type"] for name, cell in zip(roles, lesson.master["cells"], strict=True)}
+        kinds = {name: cell["cell_type"] for name, _, cell in lesson.cells}
         graded = {q.id: {"max_score": q.points, "cell_type": kinds[q.id]} for q in outline.questions}
         tasks = {cell: graded.pop(cell) for cell in roles if roles[cell] == "task"}
         graded[ADJUSTMENT] = {"max_score": 0, "cell_type": "code"}

@@ -22,7 +22,7 @@ class Recogniser:
         self.lessons = lessons
         self.signs: dict[str, set[str]] = {name: set(lesson.ids) for name, lesson in lessons.items()}
         for name, lesson in lessons.items():
-            for role, cell in zip(lesson.roles, lesson.master["cells"], strict=True):
+            for _, role, cell in lesson.cells:
                 is_answer, source = role in ("answer", "solution"), unpackaged(cell["source"])
                 self.signs[name] |= sets(source) if is_answer else {squeezed(source)}
         for path in others:

@@ -74,9 +74,17 @@ class Class:
         assignments = other_assignments(self.folder, self.book, self.lessons)
         left = self.folder.settings.left_to_nbgrader
         term = Term(
-            self.book.log(), self.results, self.outline, rule, due, self.optional, others, assignments, left
+            self.book.log(),
+            self.results,
+            self.outline,
+            rule,
+            due,
+            self.optional,
+            others,
+            assignments,
+            left,
+            self.resits,
         )
-        term.resits = self.resits
         for name in term.lessons:
             if name in self.others:
                 raise Refusal(

@@ -69,9 +69,8 @@ def _merge(course: Class, base: Lesson, theirs: Lesson, ours: Lesson, numbers: O
     except Refusal:
         _take_files(take, theirs.data_files, theirs)
         raise
-    course.record_versions(
-        [theirs], handed_out=False
-    )  # students may have it, though it was not handed out here
+    # Students may have it, though it was not handed out here.
+    course.record_versions([theirs], handed_out=False)
     save(lesson)
     said = [*merge.said, *drawn, *(f"Took our change to {name}." for name in sorted(take))]
     said += [f"Kept your {name}, which differs from ours in {ours.folder}." for name in sorted(clash)]

@@ -11,13 +11,8 @@ from ..term.students import Student
 from .marking_sheet import read_mark, rows_under
 from .tables import as_csv
 
-STUDENT = (
-    "student",
-    "student id",
-    "id",
-    "login",
-    "name",
-)  # the first of these that a row has says whose it is
+# The first of these that a row has says whose it is.
+STUDENT = ("student", "student id", "id", "login", "name")
 HEADING = re.compile(
     r"(.*?) *(?:[(\[/] *(?:out of )?([0-9]+(?:[.,][0-9]+)?) *(?:points?|pts?|marks?)? *[)\]]?)?"
 )
@@ -25,9 +20,7 @@ TOTAL = ("total", "score", "mark", "marks", "grade")
 
 
 def blank_sheet(paper: Paper, students: list[Student]) -> bytes:
-    questions = [
-        f"{question.title.partition(' · ')[0]} ({question.points:g})" for question in paper.questions
-    ]
+    questions = [f"{question.column} ({question.points:g})" for question in paper.questions]
     header = ["quiz", "student", "name", *questions, f"total ({paper.points:g})", "comment"]
     rows = [[paper.quiz, student.name, student.person.name if student.person else ""] for student in students]
     return as_csv(header, [row + [""] * (len(header) - len(row)) for row in rows]).encode("utf-8-sig")

@@ -225,6 +225,11 @@ class PaperQuestion:
     source: str  # of that cell
     versions: list[dict[str, Any]]  # the numbers that were drawn for each
 
+    @property
+    def column(self) -> str:
+        """Its heading in the spreadsheet of marks."""
+        return self.title.partition(" · ")[0]
+
 
 @dataclass(eq=False)
 class Paper(Fact):

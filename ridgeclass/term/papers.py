@@ -1,6 +1,5 @@
 """Decide which rows of a paper's spreadsheet become scores, and say what became of each."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -67,11 +66,8 @@ def _take(term: Term, quiz: str, rows: list[tuple[PaperRow, Paper]], replace: bo
         rivals = [
             other.place for other, _ in others if (other.marks, other.problem) != (row.marks, row.problem)
         ]
-        if (
-            problem := f"another row, {rivals[0]}, is for the same student"
-            if rivals
-            else _problem(row, paper)
-        ):
+        problem = f"another row, {rivals[0]}, is for the same student" if rivals else _problem(row, paper)
+        if problem:
             taken.left.append(f"{about}: in {row.place}, {problem}.")
             # They sat it, so they must not count as missing while the row is mended.
             if (row.marks or rivals) and not any(d.kind in ("score", "excuse", "unclear") for d in decided):
@@ -114,7 +110,7 @@ def _problem(row: PaperRow, paper: Paper) -> str:
 
 
 def _column(question: PaperQuestion) -> str:
-    return re.sub(r" · .*", "", question.title).lower()
+    return question.column.lower()
 
 
 def _marks(decision: Decision) -> tuple[object, ...]:

@@ -97,13 +97,7 @@ def test_a_bad_blank_in_a_message_is_found_before_handing_out(tmp_path):
 def test_unfit_draws_are_rejected():
     question, other = question_in(check(SQUARE)), question_in(check(SQUARE.replace("d=7", "d=5")))
     assert "is 0, 1" in unfit(question.on({"d": 1})) and "Doubled" in unfit(question.on({"d": 2}))
-    assert sorted(drawn.numbers["d"] for drawn in draws(question, "s", [question], [other])) == [
-        3,
-        4,
-        6,
-        8,
-        9,
-    ]
+    assert sorted(drawn.numbers["d"] for drawn in draws(question, "s", [other])) == [3, 4, 6, 8, 9]
 
 
 def test_two_options_that_read_the_same_are_refused(tmp_path):
